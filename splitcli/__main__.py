@@ -1,0 +1,3 @@
+from splitcli.cli.main import main
+
+main()

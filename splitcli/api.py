@@ -1,0 +1,251 @@
+"""The Python interface. The commands call it too, and its keywords are their options.
+
+`data` is a pandas or Dask DataFrame, which is left unchanged. Bad input raises `SplitError`.
+"""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+import pandas as pd
+
+from splitcli.engine import ranking
+from splitcli.engine.dataset import prepare
+from splitcli.engine.search import Searcher
+from splitcli.errors import ReadingNote, SplitError
+from splitcli.files import PathLike
+from splitcli.options import (
+    CheckOptions,
+    Options,
+    ReadOptions,
+    RunOptions,
+    SplitOptions,
+    TreeOptions,
+    check_cut,
+    check_top,
+)
+from splitcli.partitions.runtime import Runtime
+from splitcli.table import Table
+from splitcli.words import quoted
+
+if TYPE_CHECKING:
+    from splitcli.checks.baseline import Baseline
+    from splitcli.checks.drift import Drift
+    from splitcli.checks.report import Report
+    from splitcli.engine.explanation import Explanation
+    from splitcli.engine.inspection import Inspection
+    from splitcli.trees.model import Tree
+
+Names = str | Sequence[str]
+
+
+class RunKeywords(TypedDict, total=False):
+    jobs: int | None
+
+
+class ReadKeywords(RunKeywords, total=False):
+    sep: str | None
+    encoding: str | None
+    decimal: Literal[".", ","] | None
+    skip: int | None
+    header: bool | None
+    na: Names
+    date_format: str | None
+    categorical: Names
+    numeric: Names
+    sheet: str | None
+
+
+class ColumnKeywords(RunKeywords, total=False):
+    include: Names
+    exclude: Names
+
+
+class TargetKeywords(ColumnKeywords, total=False):
+    task: Literal["classification", "regression"] | None
+    criterion: Literal["gini", "entropy", "gain-ratio", "variance"] | None
+
+
+class SearchKeywords(TargetKeywords, total=False):
+    split: Literal["auto", "multiway", "binary", "one-vs-rest"]
+    weight: str | None
+    raw: bool
+    min_leaf: int | None
+
+
+class SplitKeywords(SearchKeywords, total=False):
+    where: Names
+
+
+class TreeKeywords(SplitKeywords, total=False):
+    max_depth: int | None
+    max_leaves: int | None
+    min_share: float | None
+    prune: Literal["cv"] | None
+    ccp_alpha: float | None
+    competitors: int
+
+
+class CheckKeywords(SearchKeywords, total=False):
+    max_leak: float | None
+    allow: Names
+    expect_share: float | None
+    expect_top: str | None
+    require: Names
+    max_missing: float | None
+
+
+def _records(given: Any, allowed: Any, *kinds: type[Options], **fixed: Any) -> list[Any]:
+    """A runtime, then one record of each kind, from a function's keywords."""
+    if unknown := given.keys() - allowed.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    given = dict(given) | fixed
+    return [Runtime(RunOptions.take(given), in_memory=True), *(kind.take(given) for kind in kinds)]
+
+
+def read_table(
+    path: PathLike | Sequence[PathLike], **options: Unpack[ReadKeywords]
+) -> pd.DataFrame:
+    """Read one file, or several with the same columns, as the commands do.
+
+    What the commands would say on standard error is raised as `ReadingNote` warnings.
+    """
+    from splitcli.reading.frames import one_frame
+    from splitcli.reading.reader import read_files
+
+    runtime, reading = _records(options, ReadKeywords, ReadOptions)
+    with runtime:
+        table = read_files(
+            [path] if isinstance(path, str | os.PathLike) else path, reading, runtime
+        )
+        frame = one_frame(list(table.frames.stream(lambda part: part)), table.names)
+    for note in table.notes:
+        warnings.warn(note, ReadingNote, stacklevel=2)
+    frame.attrs["splitcli"] = {"missing_markers": list(table.markers)}
+    return frame
+
+
+def inspect(data: Any, **options: Unpack[RunKeywords]) -> Inspection:
+    """Each column's kind, missing and distinct counts, and histogram or commonest levels."""
+    from splitcli.engine import inspection
+
+    with _records(options, RunKeywords)[0]:
+        return inspection.inspect(Table.of(data))
+
+
+def rank(
+    data: Any, target: str, *, top: int | None = None, **options: Unpack[SplitKeywords]
+) -> ranking.Ranking:
+    """Every column's best split, best first."""
+    runtime, splitting = _records(options, SplitKeywords, SplitOptions, target=target)
+    check_top(top)
+    with runtime:
+        return ranking.rank(Searcher(prepare(Table.of(data), splitting)), splitting).top(top)
+
+
+def explain(
+    data: Any,
+    target: str,
+    feature: str,
+    *,
+    at: Any = None,
+    level: Any = None,
+    **options: Unpack[SplitKeywords],
+) -> Explanation:
+    """Work out one column's best split, or the one that `at` or `level` names."""
+    from splitcli.engine import explanation
+
+    runtime, splitting = _records(options, SplitKeywords, SplitOptions, target=target)
+    check_cut(at, level)
+    table = Table.of(data)
+    name = table.find(feature)
+    if name in (table.find(other) for other in (target, splitting.weight) if other is not None):
+        raise SplitError(f"{quoted(name)} is the target or the weight. Choose another --feature.")
+    table.find_all([*splitting.include, *splitting.exclude])
+    splitting = replace(splitting, include=[name], exclude=())
+    with runtime:
+        return explanation.explain(prepare(table, splitting), splitting, at, level)
+
+
+def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeywords]) -> Tree:
+    """Grow a tree; with `test`, also measure it on those rows."""
+    from splitcli.trees.building import build_tree
+
+    runtime, splitting, shape = _records(
+        options, TreeKeywords, SplitOptions, TreeOptions, target=target
+    )
+    table = Table.of(data)
+    with runtime:
+        tree = replace(
+            build_tree(prepare(table, splitting), splitting, shape), markers=table.markers
+        )
+        return tree if test is None else tree.tested(test)
+
+
+def load_tree(path: PathLike) -> Tree:
+    """Open what `Tree.save` or `--save` wrote."""
+    from splitcli.trees.storage import load_model
+
+    return load_model(path)
+
+
+def predict(
+    model: Tree | PathLike, data: Any, *, proba: bool = False, rule: bool = False, keep: Names = ()
+) -> pd.DataFrame:
+    """A `prediction` column with the index of `data`, and whatever else is asked for."""
+    from splitcli.trees.prediction import Extras, prediction_frame
+
+    tree = load_tree(model) if isinstance(model, str | os.PathLike) else model
+    return prediction_frame(
+        tree, data, Extras(proba, rule, [keep] if isinstance(keep, str) else keep)
+    )
+
+
+def baseline(data: Any, target: str, **options: Unpack[TargetKeywords]) -> Baseline:
+    """Record what a table looks like, for `check` to compare later ones with."""
+    from splitcli.checks.snapshot import make_baseline
+
+    runtime, splitting = _records(options, TargetKeywords, SplitOptions, target=target)
+    with runtime:
+        return make_baseline(Table.of(data), splitting)
+
+
+def load_baseline(path: PathLike) -> Baseline:
+    """Open what `Baseline.save` or `splitcli baseline` wrote."""
+    from splitcli.checks import baseline
+
+    return baseline.load_baseline(path)
+
+
+def check(
+    data: Any,
+    target: str | None = None,
+    *,
+    baseline: Baseline | PathLike | None = None,
+    **options: Unpack[CheckKeywords],
+) -> Report:
+    """Look for leaks, test the assertions given, and compare with a baseline if there is one."""
+    from splitcli.checks.gate import run_checks
+
+    runtime, splitting, checks = _records(
+        options, CheckKeywords, SplitOptions, CheckOptions, target=target
+    )
+    stored = load_baseline(baseline) if isinstance(baseline, str | os.PathLike) else baseline
+    with runtime:
+        return run_checks(Table.of(data), splitting, checks, stored)
+
+
+def drift(
+    old: Any, new: Any, *, top: int | None = None, **options: Unpack[ColumnKeywords]
+) -> Drift:
+    """The rules that tell two tables apart, largest difference first."""
+    from splitcli.checks.drift import find_drift
+
+    runtime, columns = _records(options, ColumnKeywords, SplitOptions)
+    check_top(top)
+    with runtime:
+        return find_drift(Table.of(old), Table.of(new), columns).top(top)

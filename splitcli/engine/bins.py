@@ -1,0 +1,158 @@
+"""Order-preserving bins of about equal size. They only speed the search: no result depends on them.
+
+A key's leading bits name one of a few thousand *cells*. A sample decides how finely each cell is
+divided, so that outliers and heavy tails cannot crowd the rows together.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from splitcli.columns import Array
+from splitcli.engine.dataset import Block, Dataset
+from splitcli.partitions.base import Partitions, joined, merge_each
+
+CELL_BITS = 12
+MOST_BINS = 1 << 15
+FEWEST_BINS = 16
+SAMPLE = 8192
+NO_KEY = np.iinfo(np.uint64).max
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The least and greatest key in each bin of one feature."""
+
+    low: Array
+    high: Array
+
+    @property
+    def most_shift(self) -> int:
+        return max(0, (len(self.low) // FEWEST_BINS).bit_length() - 1)
+
+    @property
+    def missing_bin(self) -> int:
+        """A multiple of 2**most_shift, so that no merging joins it with a bin of values."""
+        return -(-len(self.low) >> self.most_shift) << self.most_shift
+
+    def shift_for(self, wanted: float) -> int:
+        """How many bits to drop from a bin's number to leave at most about `wanted` bins."""
+        single_values = len(self.low) <= 4 * wanted and bool((self.low == self.high).all())
+        needed = 0 if single_values else int(len(self.low) / (1.5 * wanted)).bit_length()
+        return min(needed, self.most_shift)
+
+    def merged(self, shift: int) -> Bins:
+        """Neighbouring bins joined, padded up to the missing bin with empty ones."""
+        firsts = np.arange(0, self.missing_bin, 1 << shift)
+        lasts = firsts + (1 << shift) - 1
+        return Bins(self.low.take(firsts, mode="clip"), self.high.take(lasts, mode="clip"))
+
+
+@dataclass(frozen=True)
+class _Grid:
+    floor: np.uint64
+    ceiling: np.uint64
+    cell_shift: np.uint64
+    shifts: Array
+    bases: Array
+    count: int
+
+    @classmethod
+    def of(cls, sample: Array, missing_key: int, wanted: int) -> _Grid:
+        sample = np.sort(sample[sample != missing_key])
+        floor, ceiling = 0, missing_key - 1
+        if missing_key >> CELL_BITS and len(sample):
+            trim = len(sample) // 1000
+            floor, ceiling = int(sample[trim]), int(sample[-1 - trim])
+        # Cells start at multiples of their size: for floats, at powers of two.
+        cell_shift = max(0, (ceiling - floor).bit_length() - CELL_BITS)
+        floor = floor >> cell_shift << cell_shift
+        cells = ((ceiling - floor) >> cell_shift) + 1
+        offsets = sample.clip(floor, ceiling) - np.uint64(floor)
+        counts = np.bincount((offsets >> np.uint64(cell_shift)).view(np.int64), minlength=cells)
+        bits = np.log2(np.maximum(counts * (wanted / max(len(sample), 1)), 1)).round()
+        bits = np.minimum(bits.astype(np.int64), cell_shift)
+        sizes = 1 << bits
+        bases = sizes.cumsum() - sizes - (np.arange(cells) << bits)
+        shifts = (cell_shift - bits).astype(np.uint64)
+        limits = np.uint64(floor), np.uint64(ceiling), np.uint64(cell_shift)
+        return cls(*limits, shifts, bases, int(sizes.sum()))
+
+    def bin_of(self, keys: Array) -> Array:
+        offsets = keys.clip(self.floor, self.ceiling)
+        offsets -= self.floor
+        if not self.cell_shift:
+            return offsets.view(np.int64)
+        cell = (offsets >> self.cell_shift).view(np.int64)
+        offsets >>= self.shifts.take(cell)
+        return offsets.view(np.int64) + self.bases.take(cell)
+
+
+@dataclass(frozen=True)
+class Binned:
+    bins: list[Bins]  # by slot
+    numbers: Partitions[Array]  # each row's bin, shaped like a block's keys
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Binned:
+        blocks, missing_keys = dataset.blocks, dataset.missing_keys[dataset.ordered].tolist()
+        rows = dataset.rows
+        wanted = min(MOST_BINS, 32 * int(rows**0.5))
+        step = max(1, rows // min(SAMPLE, max(256, 2**22 // len(missing_keys))))
+        samples = np.concatenate(blocks.fold(partial(_sample, step), joined), axis=1)
+        grids = [_Grid.of(*pair, wanted) for pair in zip(samples, missing_keys, strict=True)]
+        gappy = dataset.gappy[dataset.ordered]
+        missing = [key if some else None for key, some in zip(missing_keys, gappy, strict=True)]
+        placed = blocks.map(partial(_place, grids, missing))
+        ranges = placed.fold(_ranges, partial(merge_each, merge_ranges))
+        bins, renumberings = zip(*map(_without_empty_bins, ranges), strict=True)
+        return cls(list(bins), placed.map(partial(_renumber, renumberings)))
+
+
+def _sample(step: int, block: Block) -> list[Array]:
+    return [block.keys[:, ::step].copy()]
+
+
+def key_ranges(cell: Array, count: int, keys: Array) -> Bins:
+    low, high = np.full(count, NO_KEY, np.uint64), np.zeros(count, np.uint64)
+    np.minimum.at(low, cell, keys)
+    np.maximum.at(high, cell, keys)
+    return Bins(low, high)
+
+
+def merge_ranges(parts: list[Bins]) -> Bins:
+    lows, highs = [part.low for part in parts], [part.high for part in parts]
+    return Bins(np.minimum.reduce(lows), np.maximum.reduce(highs))
+
+
+def _place(
+    grids: list[_Grid], missing_keys: list[int | None], block: Block
+) -> tuple[Array, list[Bins]]:
+    numbers, ranges = np.empty(block.keys.shape, np.uint16), []
+    for grid, missing_key, keys, out in zip(grids, missing_keys, block.keys, numbers, strict=True):
+        number = grid.bin_of(keys)
+        if missing_key is not None:
+            np.putmask(number, keys == missing_key, grid.count)
+        ranges.append(key_ranges(number, grid.count + 1, keys))
+        out[:] = number
+    return numbers, ranges
+
+
+def _ranges(placed: tuple[Array, list[Bins]]) -> list[Bins]:
+    return placed[1]
+
+
+def _without_empty_bins(ranges: Bins) -> tuple[Bins, Array]:
+    used = (ranges.low <= ranges.high)[:-1]
+    bins = Bins(ranges.low[:-1][used], ranges.high[:-1][used])
+    return bins, np.append(used.cumsum() - 1, bins.missing_bin).astype(np.uint16)
+
+
+def _renumber(renumberings: tuple[Array, ...], placed: tuple[Array, list[Bins]]) -> Array:
+    numbers = np.empty_like(placed[0])
+    for renumbering, old, new in zip(renumberings, placed[0], numbers, strict=True):
+        renumbering.take(old, out=new, mode="clip")
+    return numbers

@@ -1,0 +1,62 @@
+"""Bring identical rows together, so that they can be told apart without regard to row order."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from splitcli.columns import Array
+from splitcli.engine.arrays import Runs, mix, sort_order
+from splitcli.engine.dataset import Block, Dataset
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def row_hashes(block: Block) -> Array:
+    """64 bits that depend on all of a row's cells, and on nothing else."""
+    target = block.target + 0
+    numbers = [target] if block.weight is None else [target, block.weight]
+    hashes = np.zeros(len(block), np.uint64)
+    for cells in (
+        *block.keys,
+        *block.codes,
+        *block.hashes,
+        *(a.astype(float).view(np.uint64) for a in numbers),
+    ):
+        hashes ^= cells
+        hashes *= _ODD
+        hashes ^= hashes >> np.uint64(29)
+    return mix(hashes)
+
+
+def pieces(bucket: Array, count: int) -> list[Array]:
+    """The positions of each bucket's members."""
+    order = np.argsort(bucket.astype(np.min_scalar_type(count)), kind="stable")
+    return np.split(order, np.bincount(bucket, minlength=count).cumsum()[:-1])
+
+
+def hash_buckets(hashes: Array, count: int) -> list[Array]:
+    return pieces(((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).view(int), count)
+
+
+def with_copies_together(dataset: Dataset) -> Dataset:
+    """The same rows, dealt so that identical ones share a partition."""
+    if (count := len(dataset.blocks)) == 1:
+        return dataset
+    blocks = dataset.blocks.shuffle(count, partial(_scatter, count), Block.join)
+    return replace(dataset, blocks=blocks)
+
+
+def _scatter(count: int, block: Block) -> list[Block]:
+    return [block.take(rows) for rows in hash_buckets(row_hashes(block), count)]
+
+
+def copy_numbers(hashes: Array) -> tuple[Array, Array]:
+    """For each row: how many identical rows come before it, and how many there are in all."""
+    order, ordered = sort_order(hashes)
+    runs = Runs.of(ordered)
+    before, copies = np.empty((2, len(hashes)), np.int64)
+    before[order], copies[order] = runs.position, runs.spread(runs.lengths)
+    return before, copies

@@ -1,0 +1,80 @@
+"""Which rows of a partition are in which node."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from splitcli.columns import ALL, Array, Rows
+from splitcli.engine.dataset import Block, Dataset
+from splitcli.engine.sums import Integers, Scale
+from splitcli.engine.totals import Totals
+from splitcli.errors import SplitError
+from splitcli.partitions.base import Partitions
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A row may be listed more than once: the folds of cross-validation grow side by side."""
+
+    rows: Rows
+    node: Array
+
+    def within(self, renumbering: Array) -> Placement:
+        """The rows of the nodes that get a new number, not -1."""
+        node = renumbering.take(self.node)
+        if renumbering.min() >= 0:
+            return Placement(self.rows, node)
+        kept = np.flatnonzero(node >= 0)
+        return Placement(self.positions(kept), node.take(kept))
+
+    def positions(self, chosen: Array) -> Array:
+        return chosen if isinstance(self.rows, slice) else self.rows.take(chosen)
+
+    def of(self, array: Array) -> Array:
+        return array if isinstance(self.rows, slice) else array.take(self.rows, axis=-1)
+
+    def outcome(self, block: Block) -> tuple[Array, Array | None]:
+        return self.of(block.target), None if block.weight is None else self.of(block.weight)
+
+    def totals(self, block: Block, count: int, classes: int) -> Totals:
+        return Totals.of(self.node, count, *self.outcome(block), classes)
+
+    def integers(self, block: Block, scale: Scale) -> Integers:
+        return scale.integers(self.node, *self.outcome(block))
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Some nodes of equal depth: where their rows are, and what they add up to."""
+
+    placements: Partitions[Placement]
+    totals: Totals
+
+    @classmethod
+    def of(cls, dataset: Dataset, placements: Partitions[Placement], count: int) -> Nodes:
+        totals = partial(Placement.totals, count=count, classes=dataset.classes)
+        return cls(placements, placements.fold(totals, Totals.merge, dataset.blocks))
+
+    @classmethod
+    def root(cls, dataset: Dataset, whole_table: bool = False) -> Nodes:
+        root = cls.of(dataset, dataset.blocks.view(partial(_root, whole_table)), 1)
+        if not root.totals.rows[0]:
+            conditions = " and ".join(rule.text(5) for rule in dataset.where)
+            raise SplitError(f"no row with a target has {conditions}. Loosen --where.")
+        return root
+
+
+def _root(whole_table: bool, block: Block) -> Placement:
+    if whole_table or block.inside is None:
+        return Placement(ALL, np.zeros(len(block), np.intp))
+    rows = np.flatnonzero(block.inside)
+    return Placement(rows, np.zeros(len(rows), np.intp))
+
+
+def renumbering(chosen: Array, count: int) -> Array:
+    numbers = np.full(count, -1)
+    numbers[chosen] = np.arange(len(chosen))
+    return numbers

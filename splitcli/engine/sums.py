@@ -1,0 +1,243 @@
+"""The target as integers that add up exactly, in any order and across any partitions.
+
+Each node has its own fixed-point scale, chosen so that its sums nearly fill 62 bits. Each row
+falls in a *group*: its class, numbered among the classes present in its node, or in regression
+whether it lies above the node's centre.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from splitcli.columns import Array
+from splitcli.engine.arrays import Runs, sort_order
+from splitcli.engine.criteria import branch_gains, cut_terms
+from splitcli.engine.totals import Totals
+from splitcli.options import Criterion
+
+# Scales are rounded from float totals. An irrational factor keeps round numbers away from the
+# rounding boundaries, where the order of the rows could tip them.
+_OFF_ROUND = 2**0.5
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Arrays that broadcast together; `parts` has one more, leading axis."""
+
+    rows: Array
+    weights: Array | None
+    parts: Array
+
+    @property
+    def weight(self) -> Array:
+        return self.rows if self.weights is None else self.weights
+
+    def apply(self, change: Callable[[Array], Array]) -> Sums:
+        weights = None if self.weights is None else change(self.weights)
+        return Sums(change(self.rows), weights, change(self.parts))
+
+    def take(self, index: Array) -> Sums:
+        return self.apply(lambda array: array.take(index, axis=-1))
+
+    def __getitem__(self, index: Any) -> Sums:
+        index = index if isinstance(index, tuple) else (index,)
+        return self.apply(lambda array: array[..., *index])
+
+    def combine(self, other: Sums, operation: Callable[[Array, Array], Array]) -> Sums:
+        weights = None if self.weights is None else operation(self.weight, other.weight)
+        return Sums(operation(self.rows, other.rows), weights, operation(self.parts, other.parts))
+
+    def __add__(self, other: Sums) -> Sums:
+        return self.combine(other, np.add)
+
+    def __sub__(self, other: Sums) -> Sums:
+        return self.combine(other, np.subtract)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How the rows of some nodes become integers. Arrays run over those nodes."""
+
+    groups: int
+    weight_factor: Array | None
+    group_of_class: Array | None = None  # (nodes, classes); None where that is the class itself
+    centre: Array | None = None
+    factor: Array | None = None
+
+    @classmethod
+    def of(cls, totals: Totals, weighted: bool) -> Scale:
+        weight_factor = _filling(totals.weight) if weighted else None
+        if totals.regression:
+            spread = np.sqrt(totals.squares / totals.weight)
+            step = np.ldexp(1.0, np.frexp(spread * _OFF_ROUND)[1] - 6)
+            centre = totals.low + np.floor(totals.detail[0] / step + _OFF_ROUND - 1) * step
+            off_centre = np.abs(centre - totals.low - totals.detail[0])
+            reach = np.where(off_centre > 2 * step, spread + off_centre, spread)
+            return cls(2, weight_factor, None, centre, _filling(totals.weight * reach))
+        present = totals.counts > 0
+        if present.all():
+            return cls(len(present), weight_factor)
+        numbered = np.ascontiguousarray(present.cumsum(axis=0).T - 1)
+        return cls(max(2, int(numbered.max()) + 1), weight_factor, numbered)
+
+    @property
+    def regression(self) -> bool:
+        return self.centre is not None
+
+    @property
+    def part_count(self) -> int:
+        return 1 if self.groups == 2 else self.groups
+
+    @property
+    def planes(self) -> int:
+        return 1 + (self.weight_factor is not None) * 2 + self.regression
+
+    def integers(self, node: Array, target: Array, weight: Array | None) -> Integers:
+        weights = None
+        if weight is not None and self.weight_factor is not None:
+            weights = np.ceil(weight * self.weight_factor.take(node)).astype(np.int64)
+        if self.centre is not None and self.factor is not None:
+            deviation = target - self.centre.take(node)
+            deviation *= self.factor.take(node)
+            if weight is not None:
+                deviation *= weight
+            values = np.rint(deviation, out=deviation).astype(np.int64)
+            return Integers(self, values > 0, weights, values)
+        if self.group_of_class is not None:
+            target = self.group_of_class.take(node * self.group_of_class.shape[1] + target)
+        return Integers(self, target, weights, None)
+
+    def slopes(self, totals: Totals) -> Array | None:
+        """Regression: the most that a unit of weight can lower and raise a sum, (2, nodes)."""
+        if self.centre is None or self.factor is None:
+            return None
+        reach = np.maximum([self.centre - totals.low, totals.high - self.centre], 0) * self.factor
+        # The 1 allows for rounding a row to an integer.
+        return 1 + (reach if self.weight_factor is None else reach / self.weight_factor)
+
+    def sums(self, planes: Array) -> Sums:
+        """Add up the groups of a tally, (planes, groups, ...)."""
+        weights = None if self.weight_factor is None else planes[1].sum(axis=0)
+        if self.regression:
+            parts = planes[-1].sum(axis=0, keepdims=True)
+        else:
+            parts = planes[0 if weights is None else 1][: self.part_count]
+        return Sums(planes[0].sum(axis=0), weights, parts)
+
+
+def _filling(total: Array) -> Array:
+    """The power of two that brings `total` to between 2**60 and 2**62."""
+    return np.ldexp(1.0, np.minimum(62 - np.frexp(total * _OFF_ROUND)[1], 1000))
+
+
+@dataclass(frozen=True)
+class Integers:
+    """Rows on their nodes' scales."""
+
+    scale: Scale
+    group: Array
+    weights: Array | None
+    values: Array | None
+
+    def take(self, rows: Array) -> Integers:
+        weights, values = (a if a is None else a.take(rows) for a in (self.weights, self.values))
+        return Integers(self.scale, self.group.take(rows), weights, values)
+
+    def each(self) -> Sums:
+        """The sums of each row alone."""
+        if self.values is not None:
+            parts = self.values[None]
+        else:
+            parts = (self.group == np.arange(self.scale.part_count)[:, None]).astype(np.int64)
+            if self.weights is not None:
+                parts *= self.weights
+        return Sums(np.ones(len(self.group), np.int64), self.weights, parts)
+
+    def place(self, cells: int, start: Array | int = 0) -> Array:
+        """Where each row's group begins in a tally of so many cells, plus `start`."""
+        place = np.multiply(self.group, cells, dtype=np.intp)
+        place += start
+        return place
+
+    def tally(self, place: Array, cells: int, squares: bool = False) -> Array:
+        """Sum the rows into (planes, groups, cells). `place` is `self.place` plus the cell, and
+        may hold several copies of the rows along a leading axis.
+
+        The planes are rows; if weighted, weight and squared weight; in regression, the target.
+        """
+        size = self.scale.groups * cells
+        amounts: list[Array | None] = []
+        if self.weights is not None:
+            squared = np.square(self.weights * 2.0**-31).astype(np.int64) + 1 if squares else None
+            amounts += [self.weights, squared]
+        if self.values is not None:
+            amounts.append(self.values)
+        flat = place.ravel()
+        planes = np.zeros((1 + len(amounts), size), np.int64)
+        np.add.at(planes[0], flat, 1)
+        for plane, amount in zip(planes[1:], amounts, strict=True):
+            if amount is not None:
+                np.add.at(plane, flat, amount if place.ndim == 1 else np.tile(amount, len(place)))
+        return planes.reshape(len(planes), self.scale.groups, cells)
+
+    def tally_sparse(self, cell: Array, squares: bool = False) -> tuple[Array, Array]:
+        """The cells in use, sorted, and a tally of those alone."""
+        order, ordered = sort_order(cell.ravel())
+        runs = Runs.of(ordered)
+        dense = np.empty(cell.size, np.intp)
+        dense[order] = runs.owner
+        place = dense.reshape(cell.shape) + self.place(len(runs))
+        return ordered[runs.starts], self.tally(place, len(runs), squares)
+
+
+def merge_sparse(tallies: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    order, cells = sort_order(np.concatenate([cells for cells, _ in tallies]))
+    planes = np.concatenate([planes for _, planes in tallies], axis=-1).take(order, axis=-1)
+    runs = Runs.of(cells)
+    return cells[runs.starts], runs.sum(planes) if len(cells) else planes
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Turns the sums of one side of a cut into a share of its node's impurity."""
+
+    criterion: Criterion
+    min_leaf: int
+    total: Sums
+    unit: Array  # share per unit of gain on the integer scale
+
+    @staticmethod
+    def units(scale: Scale, impurity: Array) -> Array:
+        if scale.factor is None:
+            return 1 / impurity
+        ratio = (1.0 if scale.weight_factor is None else scale.weight_factor) / scale.factor
+        return np.square(ratio / np.sqrt(impurity))
+
+    def apply(self, change: Callable[[Array], Array]) -> Scorer:
+        return Scorer(self.criterion, self.min_leaf, self.total.apply(change), change(self.unit))
+
+    def take(self, nodes: Array) -> Scorer:
+        return self.apply(lambda array: array.take(nodes, axis=-1))
+
+    def terms(self, parts: Array, weight: Array) -> Array:
+        return cut_terms(self.criterion, parts, weight, self.total.parts, self.total.weight)
+
+    def add_up(self, terms: Array) -> Array:
+        return (terms[0] if len(terms) == 1 else terms.sum(axis=0)) * self.unit
+
+    def share(self, left: Sums) -> Array:
+        return self.add_up(self.terms(left.parts, left.weight))
+
+    def allows(self, left: Sums) -> Array:
+        return (left.rows >= self.min_leaf) & (left.rows <= self.total.rows - self.min_leaf)
+
+    def branch_shares(self, branches: Sums) -> Array:
+        total = self.total
+        gains = branch_gains(
+            self.criterion, branches.parts, branches.weight, total.parts, total.weight
+        )
+        return gains * self.unit

@@ -1,0 +1,130 @@
+"""Sums per distinct value, in order of value, without any one machine holding them all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from splitcli.columns import Array, Rows
+from splitcli.engine.arrays import Runs, sort_order
+from splitcli.partitions.base import InMemory, Partitions, joined
+
+RANGE_CELLS = 1_500_000
+_SAMPLE_STEP = 256
+
+
+@dataclass(frozen=True)
+class Values:
+    """Unsigned keys, the rows that each stands for, and amounts shaped (any, keys)."""
+
+    keys: Array
+    rows: Array | None = None  # one each
+    amounts: Array | None = None
+
+    def take(self, chosen: Rows) -> Values:
+        return Values(*(a if a is None else a[..., chosen] for a in vars(self).values()))  # type: ignore[arg-type]
+
+    @property
+    def counts(self) -> Array:
+        return np.ones(len(self.keys), np.int64) if self.rows is None else self.rows
+
+    def summed(self) -> Values:
+        """One entry for each distinct key, in order."""
+        keys, amounts = self.keys, self.amounts
+        if len(keys) and (top := int(keys.max())) < len(keys):
+            cell = keys.astype(np.intp)
+            rows = np.bincount(cell, self.rows, top + 1).astype(np.int64)
+            if amounts is not None:
+                amounts = np.array([np.bincount(cell, amount, top + 1) for amount in amounts])
+            return Values(np.arange(top + 1, dtype=np.uint64), rows, amounts).take(
+                np.flatnonzero(rows)
+            )
+        if self.rows is None and amounts is None:
+            return Values(*np.unique(keys.astype(np.uint64), return_counts=True))
+        order, keys = sort_order(keys.astype(np.uint64, copy=False))
+        runs = Runs.of(keys)
+        if amounts is not None:
+            amounts = np.array([runs.total(amount.take(order)) for amount in amounts])
+        rows = runs.lengths if self.rows is None else runs.total(self.rows.take(order))
+        return Values(keys.take(runs.starts), rows, amounts)
+
+    @staticmethod
+    def merge(parts: list[Values]) -> Values:
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return Values(
+            *(None if a[0] is None else np.concatenate(a, axis=-1) for a in fields)
+        ).summed()  # type: ignore[arg-type]
+
+
+def by_value(
+    parts: Partitions[Any], values: Callable[..., Values], *others: Partitions[Any]
+) -> Partitions[Values]:
+    """Each partition of the result holds one range of the keys that `values` picks."""
+    if parts.in_memory:
+        return InMemory([Values.merge(list(parts.stream(values, *others)))])
+    summed = parts.map(partial(_summed, values), *others)
+    sample = np.sort(np.concatenate(summed.fold(_sample, joined)))
+    count = len(sample) * _SAMPLE_STEP // RANGE_CELLS + 1
+    limits = np.unique(sample[len(sample) * np.arange(1, count) // count])
+    return summed.shuffle(len(limits) + 1, partial(_ranges, limits), Values.merge)
+
+
+def _summed(values: Callable[..., Values], *parts: Any) -> Values:
+    return values(*parts).summed()
+
+
+def _sample(values: Values) -> list[Array]:
+    """Keys with more amounts are sampled more often, which makes their ranges shorter."""
+    width = 2 + (0 if values.amounts is None else len(values.amounts))
+    return [values.keys[:: max(1, _SAMPLE_STEP // width)].copy()]
+
+
+def _ranges(limits: Array, values: Values) -> list[Values]:
+    cuts = [0, *values.keys.searchsorted(limits), len(values.keys)]
+    return [values.take(np.arange(start, stop)) for start, stop in pairwise(cuts)]
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """Counts over a column's filled cells, by value."""
+
+    ranges: Partitions[Values]
+    sizes: Array  # (ranges, 2): distinct values and rows
+
+    @classmethod
+    def of(
+        cls, parts: Partitions[Any], keys: Callable[[Any], Array], missing_key: int | None
+    ) -> Ordered:
+        ranges = by_value(parts, partial(_filled, keys, missing_key))
+        return cls(ranges, np.array(ranges.fold(_size, joined)))
+
+    @property
+    def distinct(self) -> int:
+        return int(self.sizes[:, 0].sum())
+
+    def at_ranks(self, ranks: Array) -> list[tuple[int, int, int]]:
+        """For each rank, from 0: the key there, its rows, and the rows up to and including them."""
+        before = self.ranges.spread((self.sizes[:, 1].cumsum() - self.sizes[:, 1]).tolist())
+        return self.ranges.fold(partial(_at_ranks, ranks), joined, before)
+
+
+def _filled(keys: Callable[[Any], Array], missing_key: int | None, part: Any) -> Values:
+    found = keys(part)
+    return Values(found if missing_key is None else found[found != missing_key])
+
+
+def _size(values: Values) -> list[tuple[int, int]]:
+    return [(len(values.keys), int(values.counts.sum()))]
+
+
+def _at_ranks(ranks: Array, values: Values, before: int) -> list[tuple[int, int, int]]:
+    ends = before + values.counts.cumsum()
+    places = ends.searchsorted(ranks[ranks >= before], "right")
+    places = places[places < len(ends)]
+    columns = (array[places].tolist() for array in (values.keys, values.counts, ends))
+    return list(zip(*columns, strict=True))

@@ -1,0 +1,116 @@
+"""Decide where a table's partitions live, and clean up after them."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from splitcli.errors import SplitError
+from splitcli.options import RunOptions
+from splitcli.partitions.base import InMemory, Partitions
+from splitcli.partitions.threads import JOBS, jobs
+from splitcli.words import quoted
+
+MB = 10**6
+# The interpreter with its libraries, and the sums that a search holds whatever the table's size.
+OVERHEAD = 260 * MB
+LEAST_LIMIT = 400 * MB
+# At the peak, for each cell: its typed value, its key, its bin, and working copies.
+BYTES_PER_CELL = 32
+PARTITION_CELLS = 3_600_000
+
+
+@dataclass(frozen=True)
+class Home:
+    partitions: Partitions[Any]
+    cells: int  # in one partition
+
+
+class Runtime(ExitStack):
+    """Lives as long as one command or call."""
+
+    def __init__(self, options: RunOptions | None = None, in_memory: bool = False) -> None:
+        super().__init__()
+        self.options, self.in_memory = options or RunOptions(), in_memory
+        asked = self.options.memory_limit
+        self.limit = None if asked is None else parse_size(asked)
+        self._cells_in_memory = 0.0
+        self._folder: Path | None = None
+        self._cluster: Partitions[Any] | None = None
+
+    def __enter__(self) -> Self:
+        self.callback(JOBS.reset, JOBS.set(self.options.jobs or JOBS.get()))
+        return self
+
+    def folder(self) -> Path:
+        """A folder that only this user can enter, removed on the way out."""
+        if self._folder is None:
+            folder = tempfile.TemporaryDirectory(prefix="splitcli-", ignore_cleanup_errors=True)
+            self._folder = Path(self.enter_context(folder))
+        return self._folder
+
+    def cluster(self) -> Partitions[Any] | None:
+        if self.options.scheduler and self._cluster is None:
+            from splitcli.partitions.cluster import connect
+
+            self._cluster = self.enter_context(connect(self.options.scheduler, self.folder))
+        return self._cluster
+
+    def home(self, cells: float) -> Home:
+        """Where a table of about this size goes."""
+        if (cluster := self.cluster()) is not None:
+            return Home(cluster, PARTITION_CELLS)
+        limit = self.limit or max(available_memory() * 0.8, LEAST_LIMIT)
+        if self.in_memory or OVERHEAD + (self._cells_in_memory + cells) * BYTES_PER_CELL <= limit:
+            self._cells_in_memory += cells
+            return Home(InMemory([]), PARTITION_CELLS)
+        from splitcli.partitions.disk import OnDisk
+
+        at_once = (limit - OVERHEAD) / (1.4 * BYTES_PER_CELL)
+        size = min(PARTITION_CELLS, int(at_once / 2))
+        # The size ignores the number of threads, so that the figures do too.
+        self.callback(JOBS.reset, JOBS.set(min(jobs(), int(at_once / size))))
+        return Home(OnDisk(self.folder(), 0, [].__getitem__), size)
+
+
+def parse_size(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([kmgt])(i?)b?", str(text).strip().lower())
+    if not found:
+        raise SplitError(
+            f"--memory-limit takes a size such as 600MB or 4GB, not {quoted(str(text))}."
+        )
+    size = float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1)
+    if size < LEAST_LIMIT:
+        raise SplitError(
+            f"--memory-limit must be at least {LEAST_LIMIT // MB}MB, as Python and pandas "
+            "alone take much of that."
+        )
+    return int(size)
+
+
+def available_memory() -> float:
+    """The least of what the machine has free and what its container allows."""
+    limits = [float("inf")]
+    with suppress(AttributeError, ValueError, OSError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    limits += [
+        int(kb) * 1024 for kb in re.findall(r"MemAvailable:\s*(\d+)", _read("/proc/meminfo"))
+    ]
+    root = Path("/sys/fs/cgroup")
+    for controller, group in re.findall(r"^\d+:(memory|):/(.*)$", _read("/proc/self/cgroup"), re.M):
+        name = "memory.limit_in_bytes" if controller else "memory.max"
+        for folder in (Path(group), *Path(group).parents):
+            limits += map(int, re.findall(r"^\d+$", _read(root / controller / folder / name), re.M))
+    return min(limits)
+
+
+def _read(path: str | Path) -> str:
+    try:
+        return Path(path).read_text()
+    except OSError:
+        return ""
