@@ -1,0 +1,1 @@
+"""Grow, prune, store and apply decision trees."""

@@ -1,0 +1,108 @@
+"""Measure a tree on rows that it has not seen."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splitcli.columns import Array, Kind, number_text
+from splitcli.engine.survey import survey
+from splitcli.engine.target import Label, Usable, check_weights
+from splitcli.engine.totals import Totals
+from splitcli.errors import SplitError
+from splitcli.partitions.base import added, merge_each
+from splitcli.table import Table, columns_of
+from splitcli.trees.model import Evaluation, Tree
+from splitcli.trees.prediction import conformed, find_inputs, leaf_of_each_row
+from splitcli.words import quoted
+
+
+def class_name(label: Label) -> str:
+    return number_text(label) if isinstance(label, float) else str(label)
+
+
+def evaluate(tree: Tree, data: Any) -> Evaluation:
+    """Rows count by their weight if the table has the weight column. --where applies here too."""
+    table, problem = Table.of(data), tree.problem
+    weight = problem.weight if problem.weight in table.positions else None
+    usable = Usable(table.find(problem.target), weight)
+    if weight is not None:
+        check_weights(weight, survey(table.columns([usable.target, weight]), usable)[weight])
+    names = [usable.target, weight, *(table.find(rule.feature) for rule in problem.where)]
+    others = {table.positions[name]: name for name in names if name is not None}
+    outcome = partial(_outcome, tree, find_inputs(tree.kinds, table), others, usable)
+    merge = partial(merge_each, _merge)
+    (rows, without_target), found = table.frames.fold(outcome, merge)
+    if not rows:
+        raise SplitError(f"{table.source} has no row with a value for {quoted(usable.target)}.")
+    measure = _classification if problem.classes else _regression
+    return Evaluation(int(rows), int(without_target), *measure(tree, found))
+
+
+def _outcome(
+    tree: Tree, inputs: dict[int, str], others: dict[int, str], usable: Usable, frame: pd.DataFrame
+) -> list[Any]:
+    columns = columns_of(others, frame)
+    chosen = np.zeros(len(frame), bool)
+    chosen[usable(columns)] = True
+    for rule in tree.problem.where:
+        column = columns[rule.feature]
+        chosen &= rule.select(column.as_levels() if rule.levels else column)
+    leaf, target = leaf_of_each_row(tree, inputs, frame)[chosen], columns[usable.target]
+    weight = None if usable.weight is None else columns[usable.weight].values[chosen] * 1.0
+    counts = np.array([len(leaf), target.missing.sum()])
+    if not tree.problem.classes:
+        values = conformed(usable.target, target, Kind.NUMERIC).values[chosen].astype(float)
+        if not np.isfinite(values).all():
+            raise SplitError(f"the target {quoted(usable.target)} is infinite in a test row.")
+        return [counts, Totals.of(leaf, len(tree.nodes), values, weight, 0)]
+    actual, size = target.as_levels(), len(tree.nodes)
+    pairs, pair = np.unique(actual.values[chosen].astype(int) * size + leaf, return_inverse=True)
+    confusion: Counter[tuple[str, str]] = Counter()
+    for cell, amount in zip(pairs.tolist(), np.bincount(pair, weight).tolist(), strict=True):
+        predicted = class_name(tree.nodes[cell % size].prediction)
+        confusion[actual.level_names[cell // size], predicted] += amount
+    return [counts, confusion]
+
+
+def _merge(parts: list[Any]) -> Any:
+    return Totals.merge(parts) if isinstance(parts[0], Totals) else added(parts)
+
+
+Measures = dict[str, float | None]
+
+
+def _classification(
+    tree: Tree, pairs: Counter[tuple[str, str]]
+) -> tuple[Measures, Measures, dict[str, dict[str, float]]]:
+    known = [class_name(label) for label in tree.problem.classes]
+    actual = known + sorted({name for name, _ in pairs} - set(known))
+    confusion: dict[str, dict[str, float]] = {
+        name: {predicted: pairs[name, predicted] for predicted in known} for name in actual
+    }
+    right = sum(pairs[name, name] for name in known)
+    guessed = sum(confusion[class_name(tree.root.prediction)].values())
+    return {"accuracy": right / pairs.total()}, {"accuracy": guessed / pairs.total()}, confusion
+
+
+def _regression(tree: Tree, totals: Totals) -> tuple[Measures, Measures, None]:
+    weight = totals.weight.sum()
+
+    def mean_error(predicted: Array | float) -> float:
+        return float(
+            (totals.squares + totals.weight * (totals.mean - predicted) ** 2).sum() / weight
+        )
+
+    constant = totals.low.min() == totals.high.max()
+    variance = mean_error((totals.weight * totals.mean).sum() / weight)
+
+    def measures(predicted: Array | float) -> Measures:
+        error = mean_error(predicted)
+        return {"r2": None if constant else 1 - error / variance, "rmse": error**0.5}
+
+    predictions = np.array([node.prediction for node in tree.nodes], float)
+    return measures(predictions), measures(predictions[0]), None

@@ -1,0 +1,198 @@
+"""A finished tree."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from splitcli.columns import Kind
+from splitcli.engine.records import Group, Problem, Result, Split, finite, largest
+from splitcli.engine.rules import Rule
+from splitcli.engine.target import Label
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    rule: Rule | None
+    group: Group
+    prediction: Label
+    children: tuple[int, ...] = ()  # places in the tree's `nodes`
+    feature: str | None = None
+    gain: float = 0.0
+    score: float = 0.0
+    exact: bool = True
+    competitors: tuple[Split, ...] = ()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    leaves: int
+    score: float  # held-out accuracy or R²
+
+
+@dataclass(frozen=True)
+class Pruning:
+    folds: int
+    repeats: int
+    min_leaf: int
+    shrinkage: float
+    chosen: Candidate
+    curve: tuple[Candidate, ...]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How a tree does on some rows, beside always predicting the root's value."""
+
+    rows: int
+    rows_without_target: int
+    measures: dict[str, float | None]
+    trivial: dict[str, float | None]
+    confusion: dict[str, dict[str, float]] | None = None  # by actual class, then predicted
+
+
+@dataclass(frozen=True, repr=False)
+class Tree(Result):
+    """`nodes` start with the root, and a parent comes before its children."""
+
+    problem: Problem
+    nodes: tuple[Node, ...]
+    kinds: dict[str, Kind]  # of the features that it splits on
+    stopped: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    pruning: Pruning | None = None
+    # The words that meant "missing" in the text columns of the file that it was grown on.
+    markers: tuple[str, ...] = ()
+    test: Evaluation | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def root(self) -> Node:
+        return self.nodes[0]
+
+    @cached_property
+    def leaves(self) -> list[Node]:
+        return [node for node in self.nodes if not node.children]
+
+    @cached_property
+    def depth(self) -> int:
+        depths = [0] * len(self.nodes)
+        for place, node in enumerate(self.nodes):
+            for child in node.children:
+                depths[child] = depths[place] + 1
+        return max(depths)
+
+    @cached_property
+    def fit(self) -> float:
+        """Accuracy or R² on the rows that it was grown on."""
+        root, groups = self.root.group, [leaf.group for leaf in self.leaves]
+        if self.problem.classes:
+            return sum(max(group.counts) for group in groups) / root.weight
+        error = sum(
+            group.weight * (group.impurity + (float(leaf.prediction) - (group.mean or 0)) ** 2)
+            for leaf, group in zip(self.leaves, groups, strict=True)
+        )
+        return 1 - error / (root.weight * root.impurity) if root.impurity else 1.0
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        """Each feature's share of all the gain in the tree, largest first."""
+        gains = dict.fromkeys(self.kinds, 0.0)
+        for node in self.nodes:
+            if node.feature is not None:
+                gains[node.feature] += node.gain * node.group.weight
+        total = sum(gains.values()) or 1.0
+        shares = {name: gain / total for name, gain in gains.items()}
+        return dict(sorted(shares.items(), key=lambda pair: (-round(pair[1], 10), pair[0])))
+
+    @property
+    def levels(self) -> set[str]:
+        """Those that its rules name, and its classes."""
+        named = {level for node in self.nodes if node.rule for level in node.rule.levels or ()}
+        return named | set(map(str, self.problem.classes))
+
+    def default_child(self, node: Node) -> int:
+        """Where a value goes that the node never saw."""
+        return node.children[largest([self.nodes[child].group.weight for child in node.children])]
+
+    def paths(self) -> Iterator[tuple[int, list[Rule]]]:
+        """Each leaf's place, from left to right, and its conditions: one for each feature."""
+        stack: list[tuple[int, dict[str, Rule]]] = [(0, {})]
+        while stack:
+            place, conditions = stack.pop()
+            node = self.nodes[place]
+            if rule := node.rule:
+                earlier = conditions.get(rule.feature)
+                conditions = conditions | {rule.feature: earlier & rule if earlier else rule}
+            if not node.children:
+                yield place, list(conditions.values())
+            stack += [(child, conditions) for child in reversed(node.children)]
+
+    def rules(self) -> dict[int, str]:
+        """Each leaf's merged rule, by its place."""
+        return {
+            place: " and ".join(rule.text() for rule in rules) or "always"
+            for place, rules in self.paths()
+        }
+
+    def predict(self, data: Any) -> pd.Series:
+        """The prediction for each row of a DataFrame."""
+        from splitcli.trees.prediction import prediction_frame
+
+        return prediction_frame(self, data)["prediction"]
+
+    def tested(self, data: Any) -> Tree:
+        """The same tree, with `test` saying how it does on other rows."""
+        from splitcli.trees.evaluation import evaluate
+
+        return replace(self, test=evaluate(self, data))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        from splitcli.files import write_text
+        from splitcli.trees.storage import model_text
+
+        write_text(path, [model_text(self)])
+
+    def to_dict(self) -> dict[str, Any]:
+        problem, written = self.problem, [self._node_dict(node) for node in self.nodes]
+        for node, parent in zip(self.nodes, written, strict=True):
+            parent["children"] = [written[child] for child in node.children]
+        return problem.to_dict() | {
+            "rows": self.root.group.rows,
+            "leaves": len(self.leaves),
+            "depth": self.depth,
+            "training": {"accuracy" if problem.classes else "r2": self.fit},
+            "stopped": list(self.stopped),
+            "skipped": list(self.skipped),
+            "importance": self.importance,
+            "pruning": self.pruning and asdict(self.pruning),
+            "test": self.test and asdict(self.test),
+            "root": written[0],
+        }
+
+    def _node_dict(self, node: Node) -> dict[str, Any]:
+        about = {
+            "rule": node.rule and node.rule.text(),
+            "sql": node.rule and node.rule.sql(),
+            **self.problem.describe(node.group),
+            "prediction": finite(node.prediction),
+            "feature": node.feature,
+        }
+        if node.children:
+            about |= {"gain": node.gain, "score": node.score, "exact": node.exact}
+        if node.competitors:
+            about["competitors"] = [split.to_dict(self.problem) for split in node.competitors]
+        return about
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per leaf."""
+        leaves = [(rule, self.nodes[place]) for place, rule in self.rules().items()]
+        return pd.DataFrame(
+            [(rule, n.group.rows, n.group.impurity, n.prediction) for rule, n in leaves],
+            columns=["rule", "rows", "impurity", "prediction"],
+        )

@@ -1,0 +1,140 @@
+"""Choose a tree's size, and how far its means shrink, by repeated cross-validation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from splitcli.columns import Array
+from splitcli.engine.arrays import batches, mix
+from splitcli.engine.copies import copy_numbers, row_hashes
+from splitcli.engine.criteria import TIE
+from splitcli.engine.dataset import Block, Dataset
+from splitcli.engine.placement import Nodes, Placement
+from splitcli.engine.search import Searcher
+from splitcli.engine.settings import Settings
+from splitcli.engine.totals import Totals
+from splitcli.trees.growth import Level, Limits, grow_levels
+from splitcli.trees.model import Candidate, Pruning
+from splitcli.trees.pruning import cut_back, lifetimes, over_leaves
+
+# Strengths are fractions of the root's risk, so they mean the same in every fold.
+STRENGTHS = np.concatenate(([0], np.geomspace(1e-6, 1, 73)))
+SHRINKAGES = (0, 3, 10, 30, 100)
+SIDE_BY_SIDE_ROWS = 400_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    folds: int
+    repeats: int
+
+    @classmethod
+    def for_rows(cls, rows: int) -> Plan:
+        """Small tables need repeats to steady the choice; large ones cannot afford them."""
+        return cls(10, 3) if rows <= 2_000 else cls(10, 1) if rows <= 50_000 else cls(5, 1)
+
+
+def prune_by_validation(
+    searcher: Searcher, settings: Settings, limits: Limits, levels: list[Level]
+) -> Pruning:
+    """Cut `levels` back. The dataset must have identical rows in the same partition."""
+    dataset, rows = searcher.dataset, int(levels[0].totals.rows[0])
+    plan, size = Plan.for_rows(rows), len(STRENGTHS)
+    shrinkages = (0,) if dataset.classes else SHRINKAGES
+    losses = np.zeros((len(shrinkages), size))
+    for training, held_out in _folds(dataset, plan, rows):
+        forest = grow_levels(searcher, settings, limits, training)
+        counts = lifetimes(forest, _relative_risks(forest), STRENGTHS)
+        tested = list(_follow(dataset, forest, held_out))
+        for loss, shrinkage in zip(losses, shrinkages, strict=True):
+            errors = list(map(_errors, tested, predictions(forest, shrinkage)))
+            loss += over_leaves(forest, counts, errors, size)
+    root = levels[0].totals
+    worst = root.weight[0] if dataset.classes else root.squares[0] or 1.0
+    scores = 1 - losses / plan.repeats / worst
+    best = int((scores.max(axis=1) >= scores.max() - TIE).argmax())
+    strength = _choice(scores[best])
+    counts = lifetimes(levels, _relative_risks(levels), STRENGTHS)
+    leaves = over_leaves(levels, counts, [np.ones(len(count)) for count in counts], size)
+    cut_back(levels, counts, strength)
+    by_size: dict[int, float] = {}
+    for count, score in zip(
+        leaves.round().astype(int).tolist(), scores[best].tolist(), strict=True
+    ):
+        by_size[count] = max(score, by_size.get(count, score))
+    curve = tuple(Candidate(*pair) for pair in sorted(by_size.items()))
+    chosen = next(candidate for candidate in curve if candidate.leaves == round(leaves[strength]))
+    return Pruning(plan.folds, plan.repeats, settings.min_leaf, shrinkages[best], chosen, curve)
+
+
+def _choice(scores: Array) -> int:
+    """The greatest strength with the best score."""
+    return int(np.flatnonzero(scores >= scores.max() - TIE)[-1])
+
+
+def _folds(dataset: Dataset, plan: Plan, rows: int) -> Iterator[tuple[Nodes, Nodes]]:
+    """The training and held-out roots of as many folds at a time as fit comfortably."""
+    dealt = dataset.blocks.map(partial(_deal, plan))
+    folds = [(repeat, fold) for repeat in range(plan.repeats) for fold in range(plan.folds)]
+    for some in batches(np.full(len(folds), rows), SIDE_BY_SIDE_ROWS):
+        training, held_out = (
+            Nodes.of(dataset, dealt.map(partial(_roots, folds[some], held)), len(folds[some]))
+            for held in (False, True)
+        )
+        yield training, held_out
+
+
+def _deal(plan: Plan, block: Block) -> Array:
+    """Each row's fold in each repeat, -1 outside --where. Identical rows take turns."""
+    hashes = row_hashes(block)
+    turn = copy_numbers(hashes)[0]
+    starts = mix(hashes + np.arange(plan.repeats, dtype=np.uint64)[:, None]) >> np.uint64(32)
+    fold = ((starts.view(np.int64) + turn) % plan.folds).astype(np.int8)
+    return fold if block.inside is None else np.where(block.inside, fold, -1)
+
+
+def _roots(folds: list[tuple[int, int]], held_out: bool, dealt: Array) -> Placement:
+    members = [
+        (dealt[repeat] >= 0) & ((dealt[repeat] == fold) == held_out) for repeat, fold in folds
+    ]
+    node, rows = np.nonzero(np.array(members))
+    return Placement(rows.copy(), node.copy())
+
+
+def _follow(dataset: Dataset, levels: list[Level], nodes: Nodes) -> Iterator[Totals]:
+    """The totals of new rows at each level."""
+    for level in levels:
+        yield nodes.totals
+        if level.chosen is not None and level.measured is not None:
+            splits = level.chosen.splits.for_new_rows(dataset, level.measured)
+            nodes, _ = splits.apply(dataset, nodes, level.chosen.nodes)
+
+
+def _relative_risks(levels: list[Level]) -> list[Array]:
+    """Wrongly classified weight or squared error, as a fraction of the root's."""
+    risks = list(map(_errors, [level.totals for level in levels], predictions(levels, 0)))
+    at_root = np.where(risks[0] > 0, risks[0], 1)
+    return [risk / at_root[level.root] for risk, level in zip(risks, levels, strict=True)]
+
+
+def _errors(totals: Totals, predicted: Array) -> Array:
+    if totals.regression:
+        return totals.squares + totals.weight * (totals.mean - predicted) ** 2
+    return totals.weight - totals.counts[predicted, np.arange(len(totals))]
+
+
+def predictions(levels: list[Level], shrinkage: float) -> list[Array]:
+    """Each node's class or number. With shrinkage, a node's step from its parent's mean counts
+    for rows ÷ (rows + shrinkage), in the parent's rows."""
+    if not levels[0].totals.regression:
+        return [level.totals.majority for level in levels]
+    values = [level.totals.mean for level in levels]
+    for depth in range(1, len(levels) if shrinkage else 0):
+        above, parent = levels[depth - 1].totals, levels[depth].parent
+        trust = (above.rows / (above.rows + shrinkage))[parent]
+        values[depth] = values[depth - 1][parent] + (values[depth] - above.mean[parent]) * trust
+    return values
