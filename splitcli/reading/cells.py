@@ -1,0 +1,183 @@
+"""Parse a stretch of delimited text into columns of cells, losing no row in silence."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from splitcli.errors import SplitError
+from splitcli.reading.limits import MAX_CELL_BYTES
+from splitcli.reading.pieces import Cells
+from splitcli.reading.quoting import runaway_quote, without_padding
+from splitcli.reading.records import Dialect
+from splitcli.reading.scanning import UNCLOSED
+from splitcli.reading.source import Source, count_lines
+
+_REPEATED_HEADER = "repeated header"
+
+
+@dataclass(frozen=True)
+class Format:
+    dialect: Dialect
+    encoding: str
+    width: int
+    decimal: str | None
+    decimal_is_evident: bool
+    header: tuple[str, ...] = ()  # if a row equal to it cannot be data
+
+
+@dataclass(frozen=True)
+class TextPiece:
+    source: Source
+    start: int
+    stop: int
+    form: Format
+    line_bytes: float
+
+    @property
+    def cells(self) -> float:
+        size = self.stop - self.start
+        return max(size / self.line_bytes * self.form.width, size / 16)
+
+    @staticmethod
+    def decoded(source: Source, start: int, stop: int, encoding: str) -> bytes:
+        """The bytes as UTF-8."""
+        data = source.read(start, stop)
+        if data.isascii():
+            return data
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError as error:
+            problem = (
+                f"the byte {data[error.start]:#x} is not valid {encoding}. Give its --encoding."
+            )
+            raise source.fault(start + error.start, problem) from error
+        return data if encoding == "utf-8" else text.encode()
+
+    def read(self, keep_empty_rows: bool) -> Cells:
+        form, sep = self.form, self.form.dialect.sep.encode()
+        data = self.decoded(self.source, self.start, self.stop, form.encoding)
+        data = without_padding(data, sep, form.dialect.aligned)
+        left_out: Counter[str] = Counter()
+        table, ragged = self._parse(data, blank_lines=keep_empty_rows and form.width == 1)
+        spans_lines = b'"' in data and count_lines(data) > table.num_rows + len(ragged) - (
+            data[-1:] not in b"\r\n"
+        )
+        if spans_lines and (offset := runaway_quote(data, sep)) is not None:
+            raise self._fault(data, offset, UNCLOSED)
+        if ragged:
+            table = self._with_ragged(data, table, ragged, left_out)
+        if not keep_empty_rows:
+            table = _without(table, [""] * form.width, "empty row", left_out)
+        table = _without(table, list(form.header), _REPEATED_HEADER, left_out)
+        columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+        if len(data) > MAX_CELL_BYTES:
+            self._check_sizes(data, columns)
+        return Cells(columns, left_out, form.decimal)
+
+    def _parse(
+        self, data: bytes, blank_lines: bool = False, width: int = 0
+    ) -> tuple[Any, list[Any]]:
+        """The rows of the right width, and the others."""
+        names, ragged = [str(at) for at in range(width or self.form.width)], []
+        types = dict.fromkeys(names, pa.string())
+        if not data:
+            return pa.schema(types).empty_table(), []
+
+        def set_aside(row: Any) -> str:
+            ragged.append(row)
+            return "skip"
+
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 2, column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.form.dialect.sep,
+                newlines_in_values=True,
+                ignore_empty_lines=not blank_lines,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True
+            ),
+        )
+        return table, ragged
+
+    def _with_ragged(
+        self, data: bytes, table: Any, ragged: list[Any], left_out: Counter[str]
+    ) -> Any:
+        """Pad short rows, trim empty cells off long ones, and put them back in their places."""
+        width, by_width = self.form.width, dict[int, list[Any]]()
+        for row in ragged:
+            if row.actual_columns < width and row.text.lstrip().startswith(("# ", "##")):
+                left_out["comment line"] += 1
+            elif row.text.strip(" \t\x1a") or row.actual_columns > 1:
+                by_width.setdefault(row.actual_columns, []).append(row)
+        regular = np.ones(table.num_rows + len(ragged), bool)
+        regular[[row.number - 1 for row in ragged]] = False
+        tables, places, overfull = [table], [np.flatnonzero(regular)], []
+        for count, rows in by_width.items():
+            text = "\n".join(row.text for row in rows).encode() + b"\n"
+            columns = self._parse(text, width=count)[0].columns
+            for extra in columns[width:]:
+                filled = pc.not_equal(pc.utf8_trim_whitespace(extra), "").fill_null(False)
+                overfull += [rows[at] for at in pc.indices_nonzero(filled)[:1].to_pylist()]
+            columns += [pa.nulls(len(rows), pa.string())] * (width - count)
+            tables.append(pa.table(columns[:width], names=table.column_names))
+            places.append(np.array([row.number - 1 for row in rows]))
+        if overfull:
+            raise self._too_many(data, min(overfull, key=lambda row: row.number))
+        return pa.concat_tables(tables).take(np.concatenate(places).argsort())
+
+    def _too_many(self, data: bytes, row: Any) -> SplitError:
+        text = row.text.encode()
+        offset = (
+            0 if data.startswith(text) else max(data.find(end + text) for end in (b"\n", b"\r")) + 1
+        )
+        return self._fault(
+            data,
+            offset,
+            f"{row.actual_columns:,} fields, where the table has {self.form.width:,}. "
+            "Put quotes around a cell that holds the separator, or check --sep and --skip.",
+        )
+
+    def _check_sizes(self, data: bytes, columns: list[pa.Array]) -> None:
+        for column in columns:
+            if column.nbytes > MAX_CELL_BYTES:
+                oversized = column.filter(pc.greater(pc.binary_length(column), MAX_CELL_BYTES))
+                for cell in oversized[:1].to_pylist():
+                    offset = max(data.find(cell[:1000].encode().split(b'"')[0]), 0)
+                    problem = f"a cell of over {MAX_CELL_BYTES // 10**6} MB, which is the limit."
+                    raise self._fault(data, offset, f"{problem} Shorten it, or close its quote.")
+
+    def _fault(self, data: bytes, offset: int, problem: str) -> SplitError:
+        return self.source.fault(self.start, problem, count_lines(data[:offset]))
+
+
+def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str]) -> Any:
+    """Drop the rows that hold just these cells."""
+    if len(cells) < 2 - (cells == [""]):
+        return table
+    rows = None
+    for column, cell in zip(table.columns, cells, strict=False):
+        column = column if rows is None else column.take(rows)
+        if cell:
+            same = pc.ends_with(column if rows is None else pc.utf8_rtrim_whitespace(column), cell)
+        else:
+            same = pc.utf8_is_space(column).fill_null(True)
+        found = pc.indices_nonzero(same.combine_chunks()).to_numpy()
+        rows = found if rows is None else rows[found]
+        if not len(rows):
+            return table
+    kept = np.ones(table.num_rows, bool)
+    kept[rows] = False
+    left_out[noun] += table.num_rows - int(kept.sum())
+    return table.filter(kept)

@@ -1,0 +1,40 @@
+"""What every kind of file is opened into."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Columns of text, null where empty, or of numbers if the file stores them so."""
+
+    columns: list[pa.Array]
+    left_out: Counter[str] = field(default_factory=Counter)  # rows, by what they were
+    # Whether a point or a comma may be taken as the decimal mark without a second look.
+    decimal: str | None = "."
+
+
+class Piece(Protocol):
+    """Some whole rows, which any thread or worker can read by itself."""
+
+    @property
+    def cells(self) -> float:
+        """About how many there are."""
+
+    def read(self, keep_empty_rows: bool) -> Cells: ...
+
+
+@dataclass(frozen=True)
+class Opened:
+    name: str
+    names: list[str]  # as written
+    pieces: list[Piece]
+    notes: list[str]
+    about: dict[str, Any]
+    decimal: str | None = "."
+    decimal_is_evident: bool = True

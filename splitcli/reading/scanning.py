@@ -1,0 +1,103 @@
+"""One quick pass over a text file: where it can be cut, and what shows its encoding."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from splitcli.partitions.base import Partitions, joined
+from splitcli.reading.limits import MAX_CELL_BYTES
+from splitcli.reading.quoting import QuoteEffect, end_of_record, quote_effect
+from splitcli.reading.source import LINE_END, Source, not_text
+
+EVIDENCE_BYTES = 32_000
+_CONTEXT = 80
+_RANGES_PER_TASK = 4
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5hkscs", "euc_jis_2004"),
+]
+UNCLOSED = 'a quote opens here and is never closed. Close it, or write it as "" inside quotes.'
+
+
+@dataclass(frozen=True)
+class Scan:
+    cuts: list[int]  # record boundaries, from the start to the end
+    evidence: bytes  # lines that are not ASCII
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    start: int
+    effect: QuoteEffect
+    cut_if_inside: int | None
+    evidence: bytes
+    nul: int
+
+
+def scan(source: Source, offsets: list[int], sep: bytes, home: Partitions[Any]) -> Scan:
+    """Cut near each of `offsets`; the first is a record boundary already."""
+    ranges = list(pairwise([*offsets, source.size]))
+    tasks = [ranges[at : at + _RANGES_PER_TASK] for at in range(0, len(ranges), _RANGES_PER_TASK)]
+    stretches = home.spread(tasks).fold(partial(_stretches, source, offsets[0], sep), joined)
+    cuts, inside, opening = [], False, 0
+    for stretch in stretches:
+        if stretch.nul >= 0:
+            raise source.fault(
+                stretch.nul, "a NUL byte, so this is not text. Save it again as CSV."
+            )
+        if not inside or stretch.cut_if_inside is not None:
+            cuts.append(stretch.start + ((stretch.cut_if_inside or 0) if inside else 0))
+        if inside and stretch.start - opening > 2 * MAX_CELL_BYTES:
+            break
+        inside = stretch.effect.after(inside)
+        if stretch.effect.last_opening is not None:
+            opening = stretch.start + stretch.effect.last_opening
+    if inside:
+        raise source.fault(opening, UNCLOSED)
+    evidence = b""
+    for stretch in stretches:
+        evidence += stretch.evidence if len(evidence) < EVIDENCE_BYTES else b""
+    return Scan(sorted({*cuts, source.size}), evidence)
+
+
+def _stretches(
+    source: Source, first: int, sep: bytes, ranges: list[tuple[int, int]]
+) -> list[_Stretch]:
+    found = []
+    for start, stop in ranges:
+        start = start if start == first else source.next_line(start)
+        data = source.read(start, source.next_line(stop) if stop < source.size else stop)
+        nul = data.find(b"\0")
+        about = (quote_effect(data, sep), end_of_record(data, sep), odd_lines(data))
+        found.append(_Stretch(start, *about, start + nul if nul >= 0 else -1))
+    return found
+
+
+def odd_lines(data: bytes) -> bytes:
+    """The first lines that are not ASCII, less what comes long before their first odd byte."""
+    if data.isascii():
+        return b""
+    odd = np.flatnonzero(np.frombuffer(data, np.uint8) > 127)
+    lines, size, stop = [], 0, 0
+    while size < EVIDENCE_BYTES / 4 and (index := odd.searchsorted(stop)) < len(odd):
+        position = int(odd[index])
+        start = max(stop, position - _CONTEXT, data.rfind(b"\n", stop, position) + 1)
+        line_end = LINE_END.search(data, position)
+        stop = line_end.end() if line_end else len(data)
+        lines.append(data[start:stop])
+        size += stop - start
+    return b"".join(lines)
+
+
+def guess_encoding(name: str, evidence: bytes) -> str:
+    import chardet
+
+    guess = chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if guess is None:
+        raise not_text(name)
+    return guess

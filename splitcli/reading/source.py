@@ -1,0 +1,184 @@
+"""A file, pipe or archive as bytes that can be read from any offset."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from splitcli.errors import SplitError
+from splitcli.files import PathLike
+from splitcli.partitions.runtime import Runtime
+from splitcli.reading.limits import MAX_LINE_BYTES
+
+STEP = 1 << 22
+KEPT_IN_MEMORY = 1 << 25
+LINE_END = re.compile(rb"\r\n?|\n")
+_COMPRESSIONS = {
+    "gzip": re.compile(rb"\x1f\x8b"),
+    "bz2": re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"),
+    "zstd": re.compile(rb"\x28\xb5\x2f\xfd"),
+}
+_CONTAINERS = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    size: int
+    content: Path | bytes
+
+    def read(self, start: int, stop: int) -> bytes:
+        if isinstance(self.content, bytes):
+            return self.content[start:stop]
+        stop = min(stop, self.size)
+        try:
+            with self.content.open("rb") as file:
+                file.seek(start)
+                data = file.read(max(stop - start, 0))
+        except OSError as error:
+            raise SplitError(
+                f"cannot read {self.name}: {error.strerror}. A cluster's workers need it "
+                "uncompressed, at the same path."
+            ) from error
+        if len(data) < stop - start:
+            raise SplitError(f"{self.name} shrank while it was being read. Run again.")
+        return data
+
+    def steps(self, stop: int) -> Iterator[bytes]:
+        return (self.read(start, min(start + STEP, stop)) for start in range(0, stop, STEP))
+
+    @property
+    def container(self) -> str | None:
+        return _CONTAINERS.get(self.read(0, 4))
+
+    def next_line(self, offset: int) -> int:
+        """Where the first line that starts after `offset` starts."""
+        size = 1 << 12
+        while size < 16 * MAX_LINE_BYTES:
+            data = self.read(offset, offset + min(size, MAX_LINE_BYTES + 2))
+            found, ended = LINE_END.search(data), offset + len(data) >= self.size
+            if found and (found.end() < len(data) or ended):
+                return offset + found.end()
+            if ended:
+                return self.size
+            size *= 16
+        raise _long_line(self.name)
+
+    def line_at(self, offset: int) -> int:
+        """The line number of an offset. It reads the file up to there, so it is for messages."""
+        lines, last = 1, b""
+        for data in self.steps(offset):
+            lines += count_lines(data) - (last + data[:1] == b"\r\n")
+            last = data[-1:]
+        return lines
+
+    def fault(self, offset: int, problem: str, more_lines: int = 0) -> SplitError:
+        return SplitError(f"{self.name}, line {self.line_at(offset) + more_lines:,}: {problem}")
+
+
+def count_lines(data: bytes) -> int:
+    returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + returns
+
+
+def _long_line(name: str) -> SplitError:
+    return SplitError(
+        f"{name} has a line of over {MAX_LINE_BYTES // 10**6} MB, which is the limit. "
+        "Is it a table, with one row to a line?"
+    )
+
+
+def not_text(name: str) -> SplitError:
+    return SplitError(
+        f"{name} is a binary file. Give CSV or TSV (plain, gz, bz2 or zst), Parquet or a workbook."
+    )
+
+
+def open_source(path: PathLike, runtime: Runtime) -> Source:
+    name = "standard input" if path == "-" else os.fspath(path)
+    try:
+        if path == "-":
+            if sys.stdin is None or sys.stdin.isatty():
+                raise SplitError("nothing is piped to standard input. Pipe a table or name a file.")
+            source = spooled(name, _chunks(sys.stdin.buffer), runtime)
+        elif Path(path).is_file() and (size := os.path.getsize(path)):
+            with open(path, "rb"):
+                source = Source(name, size, Path(path).absolute())
+        else:
+            with open(path, "rb") as file:
+                source = spooled(name, _chunks(file), runtime)
+    except FileNotFoundError as error:
+        raise SplitError(f"no file {name}. Check the path.") from error
+    except IsADirectoryError as error:
+        raise SplitError(
+            f"{name} is a folder. Name the files in it, as in {name}/*.csv."
+        ) from error
+    except OSError as error:
+        raise SplitError(f"cannot read {name}: {error.strerror}.") from error
+    start = source.read(0, 16)
+    if codec := next((codec for codec, magic in _COMPRESSIONS.items() if magic.match(start)), None):
+        source = spooled(name, _decompressed(source, codec), runtime)
+    if not source.size:
+        raise SplitError(f"{name} is empty. Give a table with a header and some rows.")
+    return source
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(STEP), b"")
+
+
+def arrow_file(source: Source) -> Any:
+    content = source.content
+    return pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content))
+
+
+def _decompressed(source: Source, codec: str) -> Iterator[bytes]:
+    try:
+        with pa.CompressedInputStream(arrow_file(source), codec) as stream:
+            yield from _chunks(stream)
+    except (OSError, pa.ArrowException) as error:
+        raise SplitError(
+            f"{source.name} is a truncated or damaged {codec} archive. Copy or download it again."
+        ) from error
+
+
+def spooled(name: str, chunks: Iterable[bytes], runtime: Runtime) -> Source:
+    """Hold a stream's bytes: in memory if they are few, else in the temporary folder."""
+    chunks, held, size = _guarded(name, chunks), [], 0
+    for chunk in chunks:
+        held.append(chunk)
+        if (size := size + len(chunk)) > KEPT_IN_MEMORY:
+            from splitcli.partitions.disk import scratch_file
+
+            with scratch_file(runtime.folder()) as file:
+                file.writelines(chain(held, chunks))
+                return Source(name, file.tell(), Path(file.name))
+    return Source(name, size, b"".join(held))
+
+
+def _guarded(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Stop an endless or hugely compressed stream as soon as it shows that it is no table."""
+    unbroken = 0
+    for chunk in chunks:
+        unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+        if unbroken > MAX_LINE_BYTES:
+            raise not_text(name) if b"\0" in chunk else _long_line(name)
+        yield chunk
+
+
+def as_utf8(source: Source, encoding: str, runtime: Runtime) -> Source:
+    """For encodings such as UTF-16, whose line ends cannot be found byte by byte."""
+    text = codecs.iterdecode(source.steps(source.size), encoding)
+    try:
+        return spooled(source.name, (piece.encode() for piece in text), runtime)
+    except UnicodeError as error:
+        raise SplitError(f"{source.name} is not valid {encoding}. Give its --encoding.") from error

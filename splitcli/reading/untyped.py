@@ -1,0 +1,183 @@
+"""One partition's columns before their kinds are settled: plain numbers, or distinct words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from splitcli.columns import Array
+from splitcli.reading.dates import LIKELY, Dates, parse_dates, with_format
+from splitcli.reading.numbers import MARKERS, PATTERNS, Plain, flags, narrowed, plain_numbers
+from splitcli.reading.pieces import Piece
+
+_BLANKS = " \t\r\n\v\f\x85\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to read. Columns are known by position."""
+
+    na: frozenset[str] = frozenset()
+    date_format: str | None = None
+    as_words: frozenset[int] = frozenset()
+    verbatim: tuple[int, ...] = ()
+    keep_empty_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Task:
+    piece: Piece
+    order: list[int] | None  # where the table's columns are in this piece's file
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Array
+    missing: Array
+    markers: frozenset[str]
+    decimals: frozenset[str]  # the marks that were taken on trust
+
+
+@dataclass(frozen=True)
+class Words:
+    """Each row's place in `texts`, or -1; and what each text could be."""
+
+    codes: Array
+    texts: pa.Array
+    # The texts may repeat, where cleaning made them equal.
+    cleaned: bool
+    marker: Array
+    fits: dict[str, Array] = field(default_factory=dict)  # a number, by decimal mark
+    dates: Dates | None = None
+
+
+@dataclass(frozen=True)
+class Untyped:
+    rows: int
+    columns: list[Numbers | Words]
+    verbatim: list[pa.ChunkedArray]
+    left_out: Counter[str]
+
+
+def read_partition(request: Request, tasks: list[Task]) -> Untyped:
+    found: list[list[Plain | pa.Array]] = []
+    verbatim: list[list[pa.Array]] = []
+    left_out: Counter[str] = Counter()
+    as_words, decimals = set(request.as_words), set()
+    for task in tasks:
+        cells = task.piece.read(request.keep_empty_rows)
+        columns = cells.columns if task.order is None else [cells.columns[at] for at in task.order]
+        typed = [
+            _as_text(column) if at in as_words else _try_numbers(column, cells.decimal, request)
+            for at, column in enumerate(columns)
+        ]
+        as_words.update(at for at, column in enumerate(typed) if not isinstance(column, Plain))
+        found.append(typed)
+        verbatim.append([_as_text(columns[at]) for at in request.verbatim])
+        left_out += cells.left_out
+        decimals.add(cells.decimal or ".")
+    if any(isinstance(found[0][at], Plain) for at in as_words):
+        # A column turned out to be words after its first pieces had become numbers.
+        return read_partition(replace(request, as_words=frozenset(as_words)), tasks)
+    by_column = list(zip(*found, strict=True))
+    words = dict(
+        zip(
+            sorted(as_words),
+            _words([by_column[at] for at in sorted(as_words)], request),
+            strict=True,
+        )
+    )
+    joined = [
+        words[at] if at in words else _numbers(pieces, frozenset(decimals))
+        for at, pieces in enumerate(by_column)
+    ]
+    rows = len(joined[0].codes if isinstance(joined[0], Words) else joined[0].values)
+    return Untyped(rows, joined, list(map(pa.chunked_array, zip(*verbatim, strict=True))), left_out)
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    return cells if cells.type == pa.string() else cells.cast(pa.string())
+
+
+def _try_numbers(cells: pa.Array, decimal: str | None, request: Request) -> Plain | pa.Array:
+    if cells.type != pa.string():
+        return Plain(cells)
+    if request.date_format is not None:
+        first = pd.Series(cells.drop_null()[:1].to_pylist(), dtype=str)
+        if not np.isnat(with_format(first, request.date_format)).all():
+            return cells
+    return plain_numbers(cells, decimal, request.na) or cells
+
+
+def _numbers(pieces: tuple[Plain, ...], decimals: frozenset[str]) -> Numbers:
+    types = {
+        piece.numbers.type for piece in pieces if piece.numbers.null_count < len(piece.numbers)
+    }
+    kind = types.pop() if len(types) == 1 else pa.float64() if types else pa.int64()
+    arrays = [
+        p.numbers if p.numbers.type == kind else p.numbers.cast(kind, safe=False) for p in pieces
+    ]
+    if kind == pa.float64():
+        values = np.concatenate([array.to_numpy(zero_copy_only=False) for array in arrays])
+        missing = np.isnan(values)
+    else:
+        filled = (array.fill_null(0) if array.null_count else array for array in arrays)
+        values, decimals = np.concatenate([array.to_numpy() for array in filled]), frozenset()
+        missing = np.zeros(len(values), bool)
+        if any(array.null_count for array in arrays):
+            missing = pa.chunked_array(arrays).is_null().to_numpy()
+    markers = frozenset().union(*(piece.markers for piece in pieces))
+    return Numbers(values, missing, markers, decimals)
+
+
+def _words(columns: list[tuple[pa.Array, ...]], request: Request) -> list[Words]:
+    """All the columns' distinct texts are judged together: a wide table has thousands of columns."""
+    if not columns:
+        return []
+    coded = [pa.chunked_array(pieces).dictionary_encode().combine_chunks() for pieces in columns]
+    written = pa.concat_arrays([column.dictionary for column in coded])
+    texts = _cleaned(written)
+    changed = pc.not_equal(texts, written).to_numpy(zero_copy_only=False)
+    marker = pc.is_in(texts, pa.array(list(MARKERS))).to_numpy(zero_copy_only=False)
+    empty = pc.is_in(texts, pa.array(["", *request.na])).to_numpy(zero_copy_only=False)
+    likely = flags(texts, LIKELY if request.date_format is None else r"\d") & ~marker & ~empty
+    found, stop = [], 0
+    for column in coded:
+        own = slice(stop, stop := stop + len(column.dictionary))
+        indices = column.indices
+        codes = (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
+        if empty[own].any():
+            codes = np.where(empty[own][codes], -1, codes)
+        codes = codes.astype(np.min_scalar_type(-len(column.dictionary) - 2))
+        # A slice would carry every column's texts with it to disk or to another worker.
+        some = pa.concat_arrays([texts[own]])
+        words = Words(codes, some, bool(changed[own].any()), marker[own] & ~empty[own])
+        found.append(_judged(words, likely[own], request) if likely[own].any() else words)
+    return found
+
+
+def _cleaned(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim(texts, _BLANKS)
+    return texts if pc.all(pc.string_is_ascii(texts)).as_py() else pc.utf8_normalize(texts, "NFC")
+
+
+def _judged(words: Words, likely: Array, request: Request) -> Words:
+    places = np.flatnonzero(likely)
+    texts = narrowed(words.texts.take(places))
+    fits = {mark: np.zeros(len(likely), bool) for mark in PATTERNS}
+    for mark, pattern in PATTERNS.items():
+        fits[mark][places] = flags(texts, pattern)
+    if request.date_format is None:
+        others = np.flatnonzero(~(fits["."] | fits[","])[places])
+        places, texts = places[others], texts.take(others)
+    if not len(places):
+        return replace(words, fits=fits)
+    parsed = parse_dates(texts, request.date_format)
+    readings = np.full((2, len(likely)), "NaT", parsed.day_first.dtype)
+    readings[:, places] = parsed.day_first, parsed.month_first
+    return replace(words, fits=fits, dates=None if np.isnat(readings).all() else Dates(*readings))

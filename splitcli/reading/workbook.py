@@ -1,0 +1,54 @@
+"""A workbook's sheet as CSV text, so that one set of rules finds the table in both."""
+
+from __future__ import annotations
+
+import csv
+import io
+from typing import Any
+
+from splitcli.errors import SplitError
+from splitcli.reading.source import Source
+from splitcli.words import find_name, listed, quoted
+
+
+def sheet_as_csv(source: Source, wanted: str | None) -> tuple[Source, str, list[str]]:
+    """The text, the sheet's name, and notes."""
+    try:
+        import python_calamine
+    except ImportError as error:
+        raise SplitError(
+            f"{source.name} looks like a workbook, which needs the excel extra. "
+            "From splitcli's source folder: pip install '.[excel]'"
+        ) from error
+    try:
+        book = python_calamine.load_workbook(io.BytesIO(source.read(0, source.size)))
+        names = book.sheet_names
+        if wanted is not None:
+            numbered = wanted not in names and wanted.isdecimal() and 0 < int(wanted) <= len(names)
+            names = [
+                names[int(wanted) - 1]
+                if numbered
+                else find_name(wanted, names, source.name, "sheet")
+            ]
+        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        # A cover sheet has a few lines of text; the first real table has rows and columns.
+        tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
+        name = (tables or names)[0]
+        rows = sheets[name].to_python(skip_empty_area=False)
+    except python_calamine.CalamineError as error:
+        raise SplitError(
+            f"cannot read {source.name} as a workbook: {error}. If it is a zip archive, unpack it."
+        ) from error
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    data = text.getvalue().encode()
+    others = listed([quoted(other) for other in names if other != name])
+    note = f"{source.name}: read the sheet {quoted(name)}. For {others}, give --sheet."
+    return Source(source.name, len(data), data), name, [note] if others else []
+
+
+def _cell(value: Any) -> Any:
+    """A workbook stores every number as a float."""
+    return (
+        int(value) if type(value) is float and value.is_integer() and abs(value) < 1e18 else value
+    )
