@@ -1,0 +1,1 @@
+"""Gates: leaks, assertions, baselines and drift. docs/checks.md gives the rules."""

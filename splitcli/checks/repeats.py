@@ -1,0 +1,56 @@
+"""Take out repeated rows, which would let any ID predict the target."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from splitcli.columns import Array
+from splitcli.engine.copies import copy_numbers, row_hashes, with_copies_together
+from splitcli.engine.dataset import Block, Dataset
+from splitcli.engine.values import Values, by_value
+from splitcli.partitions.base import joined
+
+FEWEST_DISTINCT = 10
+# With more copies than this per distinct row, rows repeat because there are few to choose from.
+MOST_COPIES = 4
+
+
+@dataclass(frozen=True)
+class _Thinning:
+    divisor: int | None  # keep one copy in so many, or just one
+
+    def __call__(self, block: Block) -> Block:
+        before, _ = copy_numbers(row_hashes(block))
+        return block.take(
+            np.flatnonzero(before % self.divisor == 0 if self.divisor else before == 0)
+        )
+
+
+def without_repeats(dataset: Dataset) -> Dataset:
+    """A table stacked on itself becomes the table. Where most rows are then distinct, the repeats
+    are copies too, and go; in a table of few possible rows they are evidence, and stay."""
+    counts = np.array(by_value(dataset.blocks, _hashes).fold(_counts, joined))
+    distinct, divisor = int(counts[:, 0].sum()), int(np.gcd.reduce(counts[:, 1]))
+    if distinct == dataset.rows or distinct < max(FEWEST_DISTINCT, 2 * dataset.classes):
+        return dataset
+    copied = dataset.rows <= MOST_COPIES * distinct * divisor or _has_key(dataset, distinct)
+    if not copied and divisor == 1:
+        return dataset
+    blocks = with_copies_together(dataset).blocks
+    return replace(dataset, blocks=blocks.map(_Thinning(None if copied else divisor)))
+
+
+def _has_key(dataset: Dataset, distinct: int) -> bool:
+    """Whether most distinct rows have a level of their own, beside other columns that vary."""
+    most = dataset.level_counts.max(initial=0)
+    return bool(dataset.hashed) or (2 * most > distinct > 100 and len(dataset.features) > 2)
+
+
+def _hashes(block: Block) -> Values:
+    return Values(row_hashes(block))
+
+
+def _counts(values: Values) -> list[Array]:
+    return [np.array([len(values.keys), np.gcd.reduce(np.flatnonzero(np.bincount(values.counts)))])]

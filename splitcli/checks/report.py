@@ -1,0 +1,79 @@
+"""The outcome of a gate."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+import pandas as pd
+
+from splitcli.engine.records import Branch, Group, Problem, Result
+from splitcli.options import FORMAT_VERSION
+from splitcli.words import amount, counted, figure
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    feature: str
+    message: str
+    rule: str  # what was counted, with the counts
+    remedy: str
+    value: float | None = None
+    limit: float | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Result):
+    source: str
+    target: str | None
+    rows: int
+    checks: tuple[str, ...]
+    columns: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    allowed: tuple[Finding, ...] = ()
+    remarks: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings
+
+    def __bool__(self) -> bool:
+        """So that `assert splitcli.check(...)` cannot pass by accident."""
+        return self.passed
+
+    @property
+    def summary(self) -> str:
+        verdict = "PASS" if self.passed else "FAIL"
+        allowed = f", {len(self.allowed):,} allowed" if self.allowed else ""
+        findings = counted(len(self.findings), "finding") if self.findings else "no findings"
+        size = f"{counted(self.rows, 'row')} and {counted(len(self.columns), 'column')}"
+        return f"{verdict}: {findings}{allowed} in {size}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "passed": self.passed,
+            "target": self.target,
+            "rows": self.rows,
+            "checks": list(self.checks),
+            "findings": list(map(asdict, self.findings)),
+            "allowed": list(map(asdict, self.allowed)),
+            "notes": list(self.remarks),
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per failure."""
+        return pd.DataFrame(map(asdict, self.findings), columns=[f.name for f in fields(Finding)])
+
+
+def outcome_text(problem: Problem, group: Group) -> str:
+    if group.mean is not None:
+        return f"mean {problem.target} {figure(group.mean)} in {counted(group.rows, 'row')}"
+    label, count = problem.classes[group.majority], group.counts[group.majority]
+    return f"{problem.target} = {label} in {amount(count)} of {amount(group.weight)}"
+
+
+def branches_text(problem: Problem, branches: tuple[Branch, ...]) -> str:
+    return "; ".join(f"{b.rule.text(3)}: {outcome_text(problem, b.group)}" for b in branches)

@@ -1,0 +1,49 @@
+"""The chance of a difference as large as the one seen, if nothing had changed."""
+
+import math
+
+import numpy as np
+
+from splitcli.columns import Array
+
+
+def log_choose(count: float, chosen: float) -> float:
+    return math.lgamma(count + 1) - math.lgamma(chosen + 1) - math.lgamma(count - chosen + 1)
+
+
+def log_chance_of_shares(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
+    """The log of Fisher's one-sided p for two shares, in whichever direction they differ."""
+    if hits * other_rows < other_hits * rows:
+        hits, rows, other_hits, other_rows = other_hits, other_rows, hits, rows
+    seen = log_choose(rows, hits) + log_choose(other_rows, other_hits)
+    seen -= log_choose(rows + other_rows, hits + other_hits)
+    # Each more extreme table's chance follows from the last; they fade within a few deviations.
+    step = np.arange(min(rows - hits, other_hits, 100 + 10 * math.isqrt(hits)), dtype=float)
+    ratios = (rows - hits - step) * (other_hits - step)
+    ratios /= (hits + step + 1) * (other_rows - other_hits + step + 1)
+    return min(seen + math.log1p(ratios.cumprod().sum()), 0.0)
+
+
+def chance_of_counts(old: Array, new: Array) -> float:
+    """Pearson's test that two rows of counts share a distribution.
+
+    Its approximation fails on small expected counts, so the rarest cells are pooled until the
+    smaller sample expects a few.
+    """
+    from scipy.special import chdtrc
+
+    counts = np.array([old, new], float)
+    counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
+    smaller = counts.sum(axis=1).min() / counts.sum()
+    rare = int(np.count_nonzero(counts.sum(axis=0) * smaller < 2))
+    if counts[:, :rare].sum() * smaller < 2:
+        rare += 1
+    counts = np.column_stack((counts[:, :rare].sum(axis=1), counts[:, rare:]))
+    if counts.shape[1] < 2:
+        return 1.0
+    expected = counts.sum(axis=1, keepdims=True) * counts.sum(axis=0) / counts.sum()
+    return float(chdtrc(counts.shape[1] - 1, ((counts - expected) ** 2 / expected).sum()))
+
+
+def chance_above(deviations: float) -> float:
+    return math.erfc(deviations / math.sqrt(2)) / 2
