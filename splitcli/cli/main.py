@@ -1,0 +1,117 @@
+"""The entry point, and the one place where an exit status is decided."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from splitcli import __version__
+from splitcli.cli.terminal import Failed, complain, write
+from splitcli.errors import SplitError
+
+COMMANDS = (
+    "rank",
+    "tree",
+    "explain",
+    "impurity",
+    "predict",
+    "inspect",
+    "check",
+    "baseline",
+    "drift",
+)
+EXAMPLES = """Examples:
+
+splitcli rank data.csv --target play
+
+splitcli tree data.csv --target play --prune cv
+
+splitcli check train.csv --target churned
+
+Exit status: 0 done, 1 a check failed, 2 could not run."""
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        write([f"splitcli {__version__}\n"])
+        raise typer.Exit
+
+
+def _top_level(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find, explain and gate on the exact best decision-tree splits of a table."""
+
+
+def build(names: Iterable[str] = COMMANDS) -> Any:
+    """The command group, with only the commands named."""
+    app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]}, epilog=EXAMPLES)
+    app.callback()(_top_level)
+    for name in names:
+        module = import_module(f"splitcli.cli.{name}")
+        examples = "\n\n".join(f"splitcli {name} {example}" for example in module.EXAMPLES)
+        settings = getattr(module, "SETTINGS", None)
+        app.command(name, epilog=f"Examples:\n\n{examples}", context_settings=settings)(
+            module.command
+        )
+    return typer.main.get_command(app)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Status 1 means that a check failed, and nothing else; the libraries use it for crashes too."""
+    try:
+        group = build(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
+        status = group.main(list(arguments) or ["--help"], "splitcli", standalone_mode=False) or 0
+        return 2 if status == 1 or not arguments else status
+    except Failed:
+        return 1
+    except SplitError as error:
+        complain(str(error))
+    except SystemExit as error:
+        return error.code if isinstance(error.code, int) and error.code != 1 else 2
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except MemoryError:
+        complain("out of memory. Give a lower --memory-limit, to work from disk.")
+    except BaseException as error:
+        if hasattr(error, "format_message"):  # A usage error; Typer does not export their base.
+            command = " ".join(["splitcli", *(word for word in arguments[:1] if word in COMMANDS)])
+            complain(
+                f"{error.format_message().rstrip('.')}. See '{command} --help'.".replace("?.", "?")
+            )
+        elif os.environ.get("SPLITCLI_TRACEBACK"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        else:
+            complain(
+                f"unexpected {type(error).__name__}: {error}. This is a bug in splitcli; "
+                "set SPLITCLI_TRACEBACK=1 to see where."
+            )
+    return 2
+
+
+def _stop(number: int, _frame: object) -> None:
+    """Unwind, so that temporary files go, and let nothing interrupt that."""
+    for other in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(other, signal.SIG_IGN)
+    raise SystemExit(128 + number)
+
+
+def main() -> NoReturn:
+    # Nothing here multiplies matrices, and starting that library's threads takes a while.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing pandas makes many objects and no garbage.
+    gc.set_threshold(200_000, 20, 100)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), _stop)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

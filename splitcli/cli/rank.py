@@ -1,0 +1,72 @@
+from enum import StrEnum
+from typing import Any
+
+from splitcli.cli import shared
+from splitcli.cli.session import Session
+from splitcli.cli.terminal import joined_up, write
+from splitcli.errors import SplitError
+from splitcli.options import Criterion, SplitOptions, check_top
+
+EXAMPLES = [
+    "data.csv --target play",
+    "data.csv --target play --criterion gini,entropy",
+    "houses.csv --target price --top 10 --format json",
+]
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+
+
+_CRITERIA = shared.option(
+    list[str],
+    f"{shared.listing(Criterion)}; several, with commas, to compare them. "
+    "Default: gini, or variance for regression.",
+    "NAME",
+    "--criterion",
+    "-c",
+    panel="Splits",
+)
+
+
+@shared.takes(
+    *(shared.TARGET, shared.TASK, {"criterion": _CRITERIA}, shared.SEARCH, shared.COLUMNS),
+    *(shared.WHERE, shared.formats(Format), shared.TOP, shared.DRAWING, shared.READING),
+)
+def command(
+    files: shared.Files,
+    *,
+    criterion: list[str] | None,
+    top: int | None,
+    format: Format,
+    **options: Any,
+) -> None:
+    """Rank the columns by their best split."""
+    session = Session(options, files)
+    session.require_target()
+    check_top(top)
+    names = dict.fromkeys(name.strip() for entry in criterion or () for name in entry.split(","))
+    asked = [SplitOptions.take(session.keywords | {"criterion": name}) for name in names or [None]]
+    if len({one.criterion and one.criterion.task for one in asked}) > 1:
+        raise SplitError("--criterion mixes classification and regression. Compare one kind.")
+
+    from splitcli import api
+    from splitcli.render.blocks import Screen
+    from splitcli.render.ranking import ranking_blocks, ranking_csv
+
+    with session.working():
+        table = session.read(files)
+        whole = [api.rank(table, criterion=one.criterion, **session.keywords) for one in asked]
+        session.note(whole[0].notes)
+    rankings = [ranking.top(top) for ranking in whole]
+    if format is Format.JSON:
+        documents = [ranking.to_dict() for ranking in rankings]
+        session.print_json(documents[0] | ({"compared": documents[1:]} if documents[1:] else {}))
+    elif format is Format.CSV:
+        write(joined_up(ranking_csv(rankings)), session.output)
+    else:
+        screen = Screen(160) if format is Format.MARKDOWN else session.screen
+        session.print(ranking_blocks([rankings[0], *whole[1:]], screen), format is Format.MARKDOWN)

@@ -1,0 +1,1 @@
+"""Results as tables, trees, plots and machine formats."""

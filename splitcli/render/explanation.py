@@ -1,0 +1,210 @@
+"""One split, worked out step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from splitcli.engine.criteria import surprise
+from splitcli.engine.explanation import Explanation
+from splitcli.engine.records import Branch, Group, Problem
+from splitcli.engine.rules import threshold_text
+from splitcli.options import Criterion
+from splitcli.render.blocks import (
+    Block,
+    Drawing,
+    Field,
+    Grid,
+    Paragraph,
+    Screen,
+    Together,
+    footnotes,
+)
+from splitcli.render.impurity import formula
+from splitcli.render.phrases import (
+    IMPURITY_NAMES,
+    contents,
+    fitted_rule,
+    headline,
+    left_out,
+    split_text,
+    without_name,
+)
+from splitcli.render.plot import plot, trimmed
+from splitcli.words import amount, counted, figure, measurement, percent, shortened
+
+MOST_BRANCHES = 12
+MOST_LEVELS = 20
+MOST_CLASS_FIELDS = 4
+
+
+def explanation_blocks(explanation: Explanation, screen: Screen) -> list[Block]:
+    problem, node, split = explanation.ranking.problem, explanation.ranking.node, explanation.split
+    ending = f". {IMPURITY_NAMES[problem.criterion]} {figure(node.impurity)}"
+    blocks: list[Block] = [headline(problem, node, ending)]
+    if split.branches:
+        title = f"{'Chosen' if explanation.chosen else 'Best'} split of {split.feature}"
+        shown = split.branches[:MOST_BRANCHES]
+        names = Field("branch", [fitted_rule(branch.rule, 36) for branch in shown])
+        blocks += [Paragraph("", lead=title), Grid([names, *_group_fields(problem, node, shown)])]
+        blocks.append(Together(_working(explanation, screen)))
+    else:
+        blocks.append(Paragraph(f" cannot split: {split.note}.", lead=split.feature))
+    blocks += _against_best(explanation) + _curve(explanation, screen) + _runners_up(explanation)
+    if explanation.levels and len(explanation.levels) > len(split.branches):
+        blocks += _levels(explanation, screen)
+    notes = [" ".join([f"Task: {problem.task}.", *left_out(problem)])]
+    notes += [f"Note: {split.note}."] * bool(split.note and split.branches)
+    return blocks + footnotes(notes)
+
+
+def _group_fields(problem: Problem, node: Group, branches: Sequence[Branch]) -> list[Field]:
+    groups = [branch.group for branch in branches]
+    fields = [Field("rows", [f"{group.rows:,}" for group in groups], True)]
+    if problem.weight:
+        fields.append(Field("weight", [amount(group.weight) for group in groups], True))
+    if not problem.classes:
+        fields.append(
+            Field("mean", [measurement(g.mean or 0, node.impurity) for g in groups], True)
+        )
+    elif len(problem.classes) > MOST_CLASS_FIELDS:
+        fields.append(Field("classes", [contents(problem, group, 0, 2) for group in groups]))
+    else:
+        for at, label in enumerate(problem.classes):
+            fields.append(
+                Field(shortened(str(label), 12), [amount(g.counts[at]) for g in groups], True)
+            )
+    return [*fields, Field("impurity", [figure(group.impurity) for group in groups], True)]
+
+
+def _impurity_line(
+    problem: Problem, name: str, group: Group, variance: float, screen: Screen
+) -> Paragraph:
+    if group.mean is None:
+        working = formula(problem.criterion, group.counts, screen)
+    else:
+        squares = screen.glyph("Σ(y - {})²", "sum (y - {})^2").format(
+            measurement(group.mean, variance)
+        )
+        total = amount(group.weight)
+        working = f"{squares} / {total} = {figure(group.impurity * group.weight)} / {total}"
+    return Paragraph(f": {working} = {figure(group.impurity)}", lead=name)
+
+
+def _working(explanation: Explanation, screen: Screen) -> list[Block]:
+    problem, node, split = explanation.ranking.problem, explanation.ranking.node, explanation.split
+    shown, times = split.branches[:MOST_BRANCHES], screen.glyph("×", "*")
+    named = [("before", node), *((fitted_rule(b.rule, 30), b.group) for b in shown)]
+    lines: list[Block] = [_impurity_line(problem, *pair, node.impurity, screen) for pair in named]
+    terms = [
+        f"{amount(b.group.weight)}/{amount(node.weight)} {times} {figure(b.group.impurity)}"
+        for b in shown
+    ]
+    terms += [f"... {len(split.branches) - len(shown):,} more"] * (len(shown) < len(split.branches))
+    lines.append(Paragraph(f": {' + '.join(terms)} = {figure(split.impurity)}", lead="after"))
+    gain = f"{figure(node.impurity)} - {figure(split.impurity)} = {figure(split.gain)}"
+    lines.append(Paragraph(f": {gain}, a share of {percent(split.share)}", lead="gain"))
+    sizes = 1.0
+    if problem.criterion is Criterion.GAIN_RATIO:
+        weights = [branch.group.weight for branch in split.branches]
+        sizes = float(surprise(np.array(weights) / node.weight).sum())
+        working = formula(Criterion.ENTROPY, weights, screen)
+        lines.append(
+            Paragraph(f": {working} = {figure(sizes)}", lead="entropy of the branch sizes")
+        )
+        ratio = f"{figure(split.gain)} / {figure(sizes)} = {figure(split.gain / sizes)}"
+        lines.append(Paragraph(f": {ratio}", lead="gain ratio"))
+    if split.score < split.gain / sizes * (1 - 1e-6):
+        lines.append(Paragraph(f": {figure(split.score)}, once corrected for chance", lead="score"))
+    return lines
+
+
+def _against_best(explanation: Explanation) -> list[Block]:
+    best, chosen = explanation.best, explanation.chosen
+    if chosen is None or not best.branches:
+        return []
+    if chosen.share >= best.share - 1e-9:
+        return [Paragraph("No split of this column gains more.")]
+    return [
+        Paragraph(
+            f"That is {figure(best.gain - chosen.gain)} less than the best, and "
+            f"{percent(chosen.gain / best.gain)} of it: {best.feature} {split_text(best, 40)} "
+            f"gains {figure(best.gain)}."
+        )
+    ]
+
+
+def _curve(explanation: Explanation, screen: Screen) -> list[Block]:
+    if len(explanation.curve) < 2 or not explanation.best.gain:
+        return []
+    values, gains = zip(*explanation.curve, strict=True)
+    top = figure(explanation.best.gain)
+    width = max(min(screen.width, 80) - len(top) - 4, 20)
+    marked = {"*": explanation.chosen, screen.glyph("▲", "^"): explanation.best}
+    cuts = {mark: s.branches[0].rule.at_most for mark, s in marked.items() if s and s.branches}
+    cuts = {mark: cut for mark, cut in cuts.items() if cut is not None}
+    points = sorted([values[0], values[-1], *cuts.values()])
+    low, high = _position(points[0]), _position(points[-1])
+
+    def place(value: object) -> int:
+        return round((_position(value) - low) / ((high - low) or 1) * (width - 1))
+
+    # A gain holds from its value up to the next.
+    heights, places = [0.0] * width, list(map(place, values))
+    for start, stop, gain in zip(places, [*places[1:], width], gains, strict=True):
+        for at in range(start, max(stop, start + 1)):
+            heights[at] = max(heights[at], gain / explanation.best.gain)
+    ends = threshold_text(points[0]), threshold_text(points[-1])
+    drawn = plot(heights, top, ends, {place(cut): mark for mark, cut in cuts.items()}, screen)
+    key = "".join(f", {mark} {'chosen' if mark == '*' else 'best'}" for mark in cuts)
+    return [Together([Paragraph(key, "dim", "Gain by threshold"), Drawing(trimmed(drawn))])]
+
+
+def _position(value: object) -> float:
+    """Halved, so that the widest range is still a float."""
+    if isinstance(value, np.datetime64):
+        return float((value - np.datetime64(0, "s")) / np.timedelta64(2, "s"))
+    return float(value) / 2  # type: ignore[arg-type]
+
+
+def _runners_up(explanation: Explanation) -> list[Block]:
+    if not (splits := explanation.runners_up):
+        return []
+    sizes = [" | ".join(f"{branch.group.rows:,}" for branch in split.branches) for split in splits]
+    fields = [
+        Field("runners-up", [split_text(split, 40) for split in splits]),
+        Field("rows", sizes, True),
+        Field("impurity", [figure(split.impurity) for split in splits], True),
+        Field("gain", [figure(split.gain) for split in splits], True),
+    ]
+    return [Grid(fields)]
+
+
+def _levels(explanation: Explanation, screen: Screen) -> list[Block]:
+    """The heaviest levels, ordered by the target."""
+    problem, node = explanation.ranking.problem, explanation.ranking.node
+    label = (
+        len(problem.classes) - 1
+        if len(problem.classes) == 2
+        else node.majority
+        if problem.classes
+        else 0
+    )
+
+    def height(level: Branch) -> float:
+        group = level.group
+        return group.counts[label] / group.weight if group.mean is None else group.mean
+
+    levels = sorted(explanation.levels[:MOST_LEVELS], key=lambda level: -round(height(level), 10))
+    heights = list(map(height, levels))
+    low, high = (0.0, 1.0) if problem.classes else (min(0, *heights), max(0, *heights))
+    bars = [screen.bar((value - low) / ((high - low) or 1), 10) for value in heights]
+    names = [shortened(without_name(level.rule).removeprefix("= "), 30) for level in levels]
+    fields = [Field("level", names), *_group_fields(problem, node, levels)[:-1]]
+    if problem.classes:
+        title = f"% {shortened(str(problem.classes[label]), 10)}"
+        fields.append(Field(title, list(map(percent, heights)), True))
+    more = len(explanation.levels) + explanation.unlisted_levels - len(levels)
+    rest = [Paragraph(f"and {counted(more, 'smaller level')}", "dim")] * bool(more)
+    return [Together([Grid([*fields, Field("", bars, style="cyan", gap=" ")]), *rest])]

@@ -1,0 +1,69 @@
+"""How a table was read."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from splitcli.engine.inspection import Inspection, Profile
+from splitcli.render.blocks import Block, Field, Grid, Paragraph, Screen, Together, width_of
+from splitcli.render.plot import columns
+from splitcli.words import counted, quoted, shortened
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+
+def inspection_blocks(inspection: Inspection, screen: Screen) -> list[Block]:
+    profiles, reading = inspection.columns, inspection.reading
+    about = [Paragraph(f": {_how(file)}.", lead=file["file"]) for file in reading.get("files", ())]
+    size = f"{counted(inspection.rows, 'row')}, {counted(len(profiles), 'column')}."
+    if reading.get("decimal") == ",":
+        size += " Decimal commas."
+    if markers := reading.get("missing_markers"):
+        size += f" Missing is written as {', '.join(map(quoted, markers))}."
+    fields = [
+        Field("column", [profile.name for profile in profiles], style="bold"),
+        Field("kind", [profile.kind.value for profile in profiles]),
+        Field("missing", [f"{profile.missing:,}" for profile in profiles], True),
+        Field("distinct", [f"{profile.distinct:,}" for profile in profiles], True),
+    ]
+    room = max(screen.width - sum(field.width + 2 for field in fields), 28)
+    fields.append(Field("values", [_values(profile, room, screen) for profile in profiles]))
+    return [Together([*about, Paragraph(size)]), Grid(fields)]
+
+
+def _how(file: dict[str, Any]) -> str:
+    if file["format"] == "parquet":
+        return "Parquet"
+    if file["format"] == "workbook":
+        parts = [f"sheet {quoted(file['sheet'])}"]
+    else:
+        parts = [
+            file["encoding"],
+            f"separated by {_SEPARATORS.get(file['separator']) or quoted(file['separator'])}",
+        ]
+    parts.append("with a header" if file["header"] else "no header")
+    sides = [
+        f"{counted(file[f'lines_{s}'], 'line')} {s}"
+        for s in ("above", "below")
+        if file[f"lines_{s}"]
+    ]
+    return ", ".join(parts + [" and ".join(sides) + " left out"] * bool(sides))
+
+
+def _values(profile: Profile, width: int, screen: Screen) -> str:
+    if profile.histogram:
+        (bars,) = columns(
+            [count / max(profile.histogram) for count in profile.histogram], 1, screen
+        )
+        low, high = (
+            f"{end:.7g}" if isinstance(end, float) else str(end)
+            for end in (profile.low, profile.high)
+        )
+        return f"{bars.replace(' ', screen.glyph('·', '_'))} {low} to {high}"
+    levels = [f"{shortened(level, 18)} ({rows:,})" for level, rows in profile.top]
+    while (
+        len(levels) > 1
+        and width_of(", ".join(levels)) + 5 * (len(levels) < profile.distinct) > width
+    ):
+        levels.pop()
+    return ", ".join(levels + ["..."] * (0 < len(levels) < profile.distinct))

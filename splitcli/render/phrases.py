@@ -1,0 +1,89 @@
+"""How nodes, rules and splits are put into words."""
+
+from __future__ import annotations
+
+from splitcli.engine.records import Group, Problem, Split
+from splitcli.engine.rules import Rule, level_text, name_text
+from splitcli.engine.settings import MULTIWAY_LEVELS
+from splitcli.options import Criterion
+from splitcli.render.blocks import Paragraph, width_of
+from splitcli.words import amount, counted, listed, measurement, shortened
+
+IMPURITY_NAMES = {
+    Criterion.GINI: "Gini impurity",
+    Criterion.ENTROPY: "Entropy",
+    Criterion.GAIN_RATIO: "Entropy",
+    Criterion.VARIANCE: "Variance",
+}
+MOST_LEVELS = 12
+
+
+def contents(problem: Problem, group: Group, variance: float, most: int = 4) -> str:
+    """The commonest classes with their counts, or the mean."""
+    if group.mean is not None:
+        return f"mean {measurement(group.mean, variance)}"
+    pairs = sorted(
+        zip(problem.classes, group.counts, strict=True), key=lambda pair: -round(pair[1], 9)
+    )
+    plain = all(isinstance(label, str) and not label[-1:].isdigit() for label in problem.classes)
+    joint = " " if plain else ": "
+    return listed([f"{shortened(str(c), 30)}{joint}{amount(n)}" for c, n in pairs if n], most)
+
+
+def headline(problem: Problem, group: Group, ending: str = "") -> Paragraph:
+    where = (
+        " where " + " and ".join(rule.text(4) for rule in problem.where) if problem.where else ""
+    )
+    weight = f" weighing {amount(group.weight)}" if problem.weight else ""
+    text = (
+        f": {counted(group.rows, 'row')}{weight}{where}, {contents(problem, group, group.impurity)}"
+    )
+    return Paragraph(text + ending, lead=problem.target)
+
+
+def left_out(problem: Problem) -> list[str]:
+    rows = problem.rows_without_target
+    return [f"{counted(rows, 'row')} without a target left out."] if rows else []
+
+
+def fitted_rule(rule: Rule, width: int) -> str:
+    """With as many of its levels as fit."""
+    most = min(len(rule.levels or ()), MOST_LEVELS)
+    while width_of(text := rule.text(most)) > width and most > 1:
+        most -= 1
+    return text
+
+
+def without_name(rule: Rule) -> str:
+    return rule.text().removeprefix(name_text(rule.feature) + " ")
+
+
+def split_text(split: Split, width: int) -> str:
+    """A split without its feature's name. For a cut, the side that has the missing rows."""
+    rules = [branch.rule for branch in split.branches]
+    if rules[0].levels is None:
+        if rules[1].levels == ():
+            return "filled | missing"
+        return without_name(rules[1] if rules[1].missing else rules[0])
+    for most in (MOST_LEVELS, 6, 4, 3, 2, 1, 0):
+        groups = [_group_text(rule, most) for rule in rules[:MOST_LEVELS]]
+        text = " | ".join(groups)
+        if width_of(text) <= width and len(groups) == len(rules):
+            return text
+    if len(rules) <= MULTIWAY_LEVELS + 1:
+        return text
+    while len(groups) > 1 and width_of(" | ".join(groups)) + 14 > width:
+        groups.pop()
+    return " | ".join(groups) + f" | ... {len(rules) - len(groups):,} more"
+
+
+def _group_text(rule: Rule, most: int) -> str:
+    if rule.others:
+        return "the rest"
+    levels = rule.levels or ()
+    count = len(levels) + rule.missing
+    if count > 1 and not most:
+        return f"{count:,} levels"
+    names = [shortened(level_text(level), 40 if most else 16) for level in levels[: most or 1]]
+    more = f" +{len(levels) - len(names):,}" if len(levels) > len(names) else ""
+    return ", ".join(filter(None, [", ".join(names) + more, "missing" * rule.missing]))

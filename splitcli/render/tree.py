@@ -1,0 +1,196 @@
+"""A tree as a drawing, with its footer and its reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from splitcli.render.blocks import (
+    Block,
+    Drawing,
+    Field,
+    Grid,
+    Line,
+    Paragraph,
+    Screen,
+    Together,
+    footnotes,
+    width_of,
+)
+from splitcli.render.phrases import fitted_rule, headline, left_out, split_text
+from splitcli.trees.model import Evaluation, Node, Pruning, Tree
+from splitcli.words import (
+    amount,
+    counted,
+    figure,
+    listed,
+    measurement,
+    percent,
+    printable,
+    shortened,
+)
+
+GUIDES = ("├── ", "└── ", "│   ", "→")
+ASCII_GUIDES = ("|-- ", "`-- ", "|   ", "->")
+CURVE_ROWS = 12
+CONFUSION_CLASSES = 8
+
+
+def prediction_text(tree: Tree, node: Node) -> str:
+    if tree.problem.classes:
+        return str(node.prediction)
+    return measurement(float(node.prediction), tree.root.group.impurity)
+
+
+def support_text(tree: Tree, node: Node) -> str:
+    group = node.group
+    if node.children or not tree.problem.classes:
+        return counted(group.rows, "row")
+    if tree.problem.weight:
+        return (
+            f"{percent(max(group.counts) / group.weight)} by weight, {counted(group.rows, 'row')}"
+        )
+    return f"{amount(max(group.counts))} of {group.rows:,}"
+
+
+def tree_blocks(tree: Tree, screen: Screen, importance: bool = False) -> list[Block]:
+    blocks: list[Block] = [
+        Together([headline(tree.problem, tree.root.group), Drawing(_drawn(tree, screen))])
+    ]
+    blocks += footnotes(_footer(tree))
+    if tree.pruning:
+        blocks.append(_pruning(tree, tree.pruning, screen))
+    if importance and tree.importance:
+        names, shares = list(tree.importance), tree.importance.values()
+        bars = Field("", [screen.bar(share, 20) for share in shares], style="cyan", gap=" ")
+        blocks.append(
+            Grid(
+                [
+                    Field("feature", names),
+                    Field("importance", list(map(percent, shares)), True),
+                    bars,
+                ]
+            )
+        )
+    return blocks + (_test(tree, tree.test) if tree.test else [])
+
+
+def _drawn(tree: Tree, screen: Screen) -> Iterator[Line]:
+    fork, end, trunk, arrow = ASCII_GUIDES if screen.ascii else GUIDES
+    usual = " mostly " if tree.problem.classes else " mean "
+    if not tree.root.children:
+        yield [(f"{end}always {arrow} ", "dim"), (prediction_text(tree, tree.root), "bold green")]
+    stack = [(tree.root, "", "")]
+    while stack:
+        node, lead, indent = stack.pop()
+        if node.rule:
+            said, support = prediction_text(tree, node), f" ({support_text(tree, node)})"
+            if node.children:
+                ending = [(support + usual + said, "dim")]
+            else:
+                ending = [(f" {arrow} ", "dim"), (said, "bold green"), (support, "dim")]
+            room = screen.width - len(lead) - sum(width_of(text) for text, _ in ending)
+            yield [(lead, "dim"), (fitted_rule(node.rule, room), ""), *ending]
+        if node.competitors:
+            yield from _competitors(node, indent + trunk, screen)
+        for child in reversed(node.children):
+            last = child == node.children[-1]
+            stack.append(
+                (
+                    tree.nodes[child],
+                    indent + (end if last else fork),
+                    indent + ("    " if last else trunk),
+                )
+            )
+
+
+def _competitors(node: Node, lead: str, screen: Screen) -> Iterator[Line]:
+    yield [(f"{lead}{node.feature} scores {figure(node.score)}", "dim")]
+    for split in node.competitors:
+        start = f"{lead}next: {split.feature} {figure(split.score)}, "
+        yield [(start + split_text(split, max(screen.width - width_of(start), 20)), "dim")]
+
+
+def _measure_name(tree: Tree) -> str:
+    return "accuracy" if tree.problem.classes else "R2"
+
+
+def _footer(tree: Tree) -> Iterator[str]:
+    size = f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {tree.depth}"
+    yield f"{tree.problem.task.capitalize()} by {tree.problem.criterion}: {size}, training {_measure_name(tree)} {tree.fit:.3f}."
+    yield f"Growth stopped: {'; '.join(tree.stopped)}."
+    if tree.skipped:
+        yield f"Skipped as {'identifiers' if tree.skipped[1:] else 'an identifier'}: {listed(tree.skipped)}."
+    if inexact := sum(not node.exact for node in tree.nodes):
+        yield f"{counted(inexact, 'grouping')} of levels came from a heuristic."
+    yield from left_out(tree.problem)
+
+
+def _pruning(tree: Tree, pruning: Pruning, screen: Screen) -> Block:
+    step = -(-len(pruning.curve) // CURVE_ROWS)
+    points = sorted(
+        {*pruning.curve[::step], pruning.curve[-1], pruning.chosen}, key=lambda p: p.leaves
+    )
+    low, high = min(p.score for p in points), max(p.score for p in points)
+    bars = [screen.bar(0.05 + 0.95 * (p.score - low) / ((high - low) or 1), 24) for p in points]
+    bars = [
+        bar + " chosen" * (point == pruning.chosen) for bar, point in zip(bars, points, strict=True)
+    ]
+    fields = [
+        Field("leaves", [f"{point.leaves:,}" for point in points], True),
+        Field(f"held-out {_measure_name(tree)}", [f"{point.score:.3f}" for point in points], True),
+        Field("", bars, style="cyan", gap=" "),
+    ]
+    repeats = f", {pruning.repeats} times over" if pruning.repeats > 1 else ""
+    method = f" by {pruning.folds}-fold cross-validation{repeats}."
+    if pruning.shrinkage:
+        method += (
+            f" Each mean is shrunk toward its parent's, as if by {pruning.shrinkage:g} more rows."
+        )
+    return Together([Paragraph(method, lead="Pruned"), Grid(fields)])
+
+
+def _test(tree: Tree, test: Evaluation) -> list[Block]:
+    def scores(measures: dict[str, float | None]) -> str:
+        names = {"accuracy": "accuracy", "r2": "R2", "rmse": "RMSE"}
+        return ", ".join(
+            f"{names[key]} {'undefined' if v is None else figure(v)}" for key, v in measures.items()
+        )
+
+    lines = [
+        Paragraph(f" on {counted(test.rows, 'row')}: {scores(test.measures)}.", lead="Test"),
+        Paragraph(f"Always predicting {prediction_text(tree, tree.root)}: {scores(test.trivial)}."),
+    ]
+    if test.rows_without_target:
+        lines.append(
+            Paragraph(f"{counted(test.rows_without_target, 'test row')} without a target left out.")
+        )
+    return [Together(lines), *([_confusion(test.confusion)] if test.confusion else [])]
+
+
+def _confusion(confusion: dict[str, dict[str, float]]) -> Grid:
+    """With many classes, each one's commonest mistake takes the place of a column per class."""
+    rows, predicted = confusion.items(), list(next(iter(confusion.values())))
+    if len(predicted) <= CONFUSION_CLASSES:
+        fields = [
+            Field(shortened(p, 12), [amount(row[p]) for _, row in rows], True) for p in predicted
+        ]
+        return Grid([Field("actual \\ predicted", list(confusion)), *fields])
+    mistakes = [
+        max(((n, p) for p, n in row.items() if p != actual), key=lambda pair: pair[0])
+        for actual, row in rows
+    ]
+    return Grid(
+        [
+            Field("actual", list(confusion)),
+            Field("rows", [amount(sum(row.values())) for _, row in rows], True),
+            Field("right", [amount(row.get(actual, 0)) for actual, row in rows], True),
+            Field("most often taken for", [f"{p} ({amount(n)})" if n else "" for n, p in mistakes]),
+        ]
+    )
+
+
+def rules_lines(tree: Tree, screen: Screen) -> Iterator[str]:
+    for place, rule in tree.rules().items():
+        leaf = tree.nodes[place]
+        said = printable(prediction_text(tree, leaf))
+        yield f"{rule} {screen.glyph('→', '->')} {said} ({support_text(tree, leaf)})\n"
