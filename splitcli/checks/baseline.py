@@ -45,7 +45,7 @@ class Portrait:
 
     name: str
     kind: Kind
-    # Dates, serial numbers and identifiers are new in every table, so their values are not kept.
+    # Dates, serial numbers and identifiers are expected to be new in every table.
     moves_on: bool = False
     cuts: tuple[Threshold, ...] = ()
     levels: tuple[str, ...] = ()

@@ -11,7 +11,13 @@ import numpy as np
 from splitcli.checks.baseline import Baseline, Portrait, Side
 from splitcli.checks.counting import recount
 from splitcli.checks.report import Finding
-from splitcli.checks.significance import chance_above, chance_of_counts, log_chance_of_shares
+from splitcli.checks.serials import simply_moved
+from splitcli.checks.significance import (
+    chance_above,
+    chance_of_counts,
+    chance_of_trend,
+    log_chance_of_shares,
+)
 from splitcli.columns import Kind
 from splitcli.engine.rules import Rule
 from splitcli.engine.survey import Facts, survey
@@ -23,11 +29,11 @@ BASELINE_CHECKS = (
     *("rule-weakened", "rule-reversed"),
 )
 LARGE_SHIFT = 0.1
-# The chance that an unchanged table fails on any shift, and on any rule.
-SHIFT_ALARMS = 0.001
-RULE_ALARMS = 0.004
-# A rule was chosen for its gap, so its gap is taken as this many standard errors smaller.
-OPTIMISM = 0.5
+# The chance that an unchanged table fails on any shift, and on its strongest rule.
+SHIFT_ALARMS = 0.002
+RULE_ALARMS = 0.002
+REMAINDER = 0.5
+CERTAIN = 36  # squared standard errors
 ACCEPT = "If the change is intended, write a new baseline"
 
 
@@ -55,10 +61,33 @@ def compare(table: Table, baseline: Baseline, skipped: set[str]) -> tuple[list[F
     if comparable[:1] != [baseline.target]:
         return findings, remarks
     pairs = list(zip(comparable, recount(parts, comparable, baseline.task, names), strict=True))
-    alarms = SHIFT_ALARMS / (2 * len(pairs))
+    strength = sum(old.share**2 for old, _ in pairs) or 1.0
+    in_place = []
     for old, now in pairs:
-        findings += _shifts(old, now, old is baseline.target, alarms, facts[names[old.name]])
-    return findings + list(_rules(pairs, baseline.target)), remarks
+        own = facts[names[old.name]]
+        # Half of the alarms go evenly and half to the strong columns; each has two tests.
+        alarms = SHIFT_ALARMS * (1 / len(pairs) + old.share**2 / strength) / 4
+        shifts = list(_shifts(old, now, old is baseline.target, alarms, own))
+        if old.moves_on and _simply_moved(old, own):
+            shifts = [finding for finding in shifts if finding.check == "new-missing"]
+            in_place += [(old, now)] * (_moved(old, now) < 2 * LARGE_SHIFT)
+        else:
+            in_place.append((old, now))
+        findings += shifts
+    return findings + list(_rules(in_place, baseline.target)), remarks
+
+
+def _simply_moved(old: Portrait, now: Facts) -> bool:
+    if old.kind is not Kind.NUMERIC or not old.cuts:
+        return True
+    low, high = float(old.cuts[0]), float(old.cuts[-1])  # type: ignore[arg-type]
+    return simply_moved(low, high, max(sum(old.counts[1:-1]), 1), now)
+
+
+def _moved(old: Portrait, new: Portrait) -> float:
+    """The share of the filled rows that would have to change bucket: the total variation."""
+    before, now = (np.array(one.counts) / max(sum(one.counts), 1) for one in (old, new))
+    return float(np.abs(now - before).sum() / 2)
 
 
 def column_gone(name: str, kind: Kind) -> Finding:
@@ -111,8 +140,9 @@ def _shifts(
         yield found
         return
     difference = now / filled[1] - before / filled[0]
-    size = float(np.abs(difference).sum() / 2)
-    if size >= LARGE_SHIFT - 1e-12 and chance_of_counts(before, now) < alarms:
+    size = _moved(old, new)
+    tests = [chance_of_trend, chance_of_counts] if old.cuts else [chance_of_counts]
+    if size >= LARGE_SHIFT - 1e-12 and any(test(before, now) < alarms for test in tests):
         if old.cuts:
             place = int(np.abs(difference.cumsum()[:-1]).argmax())
             rule, before, now = (
@@ -144,8 +174,7 @@ class _Gap:
     """How far apart a rule's branches are, in the direction that they were apart at first."""
 
     size: float
-    rows: tuple[int, ...]
-    variances: tuple[float, ...]
+    variance: float  # of that size
 
     @classmethod
     def of(cls, sides: tuple[Side, ...], first: tuple[Side, ...]) -> _Gap:
@@ -160,32 +189,27 @@ class _Gap:
             sign = math.copysign(1, (first[0].mean or 0) - (first[1].mean or 0))
             means = [sign * (side.mean or 0) for side in sides]
             variances = [side.variance or 0 for side in sides]
-        return cls(float(means[0] - means[1]), tuple(side.rows for side in sides), tuple(variances))
+        variance = sum(v / side.rows for v, side in zip(variances, sides, strict=True))
+        return cls(float(means[0] - means[1]), max(variance, 1e-300))
 
 
 def _rules(pairs: list[tuple[Portrait, Portrait]], target: Portrait) -> Iterator[Finding]:
     """The stronger a rule, the more it matters, and the more of the allowed alarms it gets."""
-    ruled = [(old, new) for old, new in pairs if old.sides and min(s.rows for s in new.sides) > 2]
+    ruled = [(old, new) for old, new in pairs if old.sides and min(s.rows for s in new.sides) > 4]
     strength = sum(old.share**2 for old, _ in ruled) or 1.0
+    strongest = max((old.share for old, _ in pairs), default=0) or 1.0
     broken, flipped = 0, 0.0
     for old, new in ruled:
         before, now = _Gap.of(old.sides, old.sides), _Gap.of(new.sides, old.sides)
         if before.size <= 0 or (kept := now.size / before.size) > 0.5:
             continue
-        own = sum(v / rows for v, rows in zip(before.variances, before.rows, strict=True))
-        other = sum(
-            max(v, (v * rows + w * others) / (rows + others)) / others
-            for v, w, rows, others in zip(
-                before.variances, now.variances, before.rows, now.rows, strict=True
-            )
-        )
-        fall = before.size - OPTIMISM * math.sqrt(own) - now.size
-        if (
-            chance_above(fall / (math.sqrt(own + other) or 1e-300))
-            >= RULE_ALARMS * old.share**2 / strength
-        ):
+        # The evidence that the gap has changed, less part of the evidence that one remains.
+        changed = (before.size - now.size) ** 2 / (before.variance + now.variance)
+        remains = max(now.size, 0) ** 2 / now.variance
+        deviations = math.sqrt(max(changed - remains * (REMAINDER if changed < CERTAIN else 0), 0))
+        if chance_above(deviations) >= RULE_ALARMS * (old.share / strongest) ** 4:
             continue
-        reverses = kept < -0.25 and now.size < -2 * math.sqrt(other)
+        reverses = kept < -0.25 and now.size < -2 * math.sqrt(now.variance)
         broken, flipped = broken + 1, flipped + reverses * old.share**2
         verb = "now points the other way" if reverses else "has weakened"
         yield Finding(

@@ -12,8 +12,9 @@ import pandas as pd
 
 from splitcli.checks.comparison import LARGE_SHIFT, before_and_now, column_gone, kind_change
 from splitcli.checks.report import Finding, Report
+from splitcli.checks.serials import moves_on, simply_moved
 from splitcli.checks.significance import log_chance_of_shares
-from splitcli.checks.snapshot import moves_on, require_rows
+from splitcli.checks.snapshot import require_rows
 from splitcli.columns import Column, Kind
 from splitcli.engine.dataset import Dataset, feature_names, prepare
 from splitcli.engine.features import Feature
@@ -106,7 +107,10 @@ def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
     findings = [replace(finding, remedy=ACCEPT) for finding in findings]
     shared = sorted(set(names) - {finding.feature for finding in findings})
     features = [Feature.of(name, old_facts[name]) for name in shared]
-    moving = dict(zip(shared, for_each(before, partial(_moves_on, before), features), strict=True))
+    now_facts = {name: new_facts[names[name]] for name in shared}
+    moving = dict(
+        zip(shared, for_each(before, partial(_moves_on, before, now_facts), features), strict=True)
+    )
     steady = {name: old_facts[name].kind for name in shared if not moving[name]}
     splits, dataset = _best_splits(before, now, steady, names, rows)
     differences = [
@@ -126,10 +130,16 @@ def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
     return Drift(*rows, tuple(differences), report)
 
 
-def _moves_on(parts: Partitions[Columns], feature: Feature) -> bool:
+def _moves_on(parts: Partitions[Columns], now: dict[str, Facts], feature: Feature) -> bool:
     if feature.kind is Kind.EMPTY or feature.hashed:
         return feature.hashed
-    return moves_on(feature, Ordered.of(parts, partial(filled_keys, feature), None))
+    if not moves_on(feature, Ordered.of(parts, partial(filled_keys, feature), None).distinct):
+        return False
+    if feature.kind is not Kind.NUMERIC or (extremes := feature.facts.extremes) is None:
+        return True
+    return simply_moved(
+        extremes[0].item(), extremes[1].item(), feature.facts.present, now[feature.name]
+    )
 
 
 def _best_splits(

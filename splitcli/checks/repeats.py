@@ -9,10 +9,12 @@ import numpy as np
 from splitcli.columns import Array
 from splitcli.engine.copies import copy_numbers, row_hashes, with_copies_together
 from splitcli.engine.dataset import Block, Dataset
-from splitcli.engine.values import Values, by_value
+from splitcli.engine.values import Ordered, Values, by_value
 from splitcli.partitions.base import joined
 
 FEWEST_DISTINCT = 10
+# A column with fewer distinct rows than this to a value gains much from their copies.
+KEY_ROWS = 8
 # With more copies than this per distinct row, rows repeat because there are few to choose from.
 MOST_COPIES = 4
 
@@ -29,23 +31,27 @@ class _Thinning:
 
 
 def without_repeats(dataset: Dataset) -> Dataset:
-    """A table stacked on itself becomes the table. Where most rows are then distinct, the repeats
-    are copies too, and go; in a table of few possible rows they are evidence, and stay."""
+    """A table stacked on itself becomes the table. If some column nearly names the rows, any other
+    repeats are copies too, and go; in a table of few possible rows they are evidence, and stay."""
     counts = np.array(by_value(dataset.blocks, _hashes).fold(_counts, joined))
     distinct, divisor = int(counts[:, 0].sum()), int(np.gcd.reduce(counts[:, 1]))
     if distinct == dataset.rows or distinct < max(FEWEST_DISTINCT, 2 * dataset.classes):
         return dataset
-    copied = dataset.rows <= MOST_COPIES * distinct * divisor or _has_key(dataset, distinct)
+    has_key = bool(dataset.hashed) or KEY_ROWS * _most_values(dataset) > distinct
+    # In a narrow table, even a column with a value for each distinct row may be no key.
+    could_be_chance = dataset.rows > MOST_COPIES * distinct * divisor and (
+        distinct <= 100 or len(dataset.features) <= 2
+    )
+    copied = has_key and not could_be_chance
     if not copied and divisor == 1:
         return dataset
     blocks = with_copies_together(dataset).blocks
     return replace(dataset, blocks=blocks.map(_Thinning(None if copied else divisor)))
 
 
-def _has_key(dataset: Dataset, distinct: int) -> bool:
-    """Whether most distinct rows have a level of their own, beside other columns that vary."""
-    most = dataset.level_counts.max(initial=0)
-    return bool(dataset.hashed) or (2 * most > distinct > 100 and len(dataset.features) > 2)
+def _most_values(dataset: Dataset) -> int:
+    cells = map(dataset.cells, dataset.features)
+    return max((Ordered.of(dataset.blocks, own, None).distinct for own in cells), default=0)
 
 
 def _hashes(block: Block) -> Values:

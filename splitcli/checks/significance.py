@@ -45,5 +45,14 @@ def chance_of_counts(old: Array, new: Array) -> float:
     return float(chdtrc(counts.shape[1] - 1, ((counts - expected) ** 2 / expected).sum()))
 
 
+def chance_of_trend(old: Array, new: Array) -> float:
+    """The rank-sum test on counts in ordered cells, which sees a shift sooner than Pearson's."""
+    both = old + new
+    ranks = (both.cumsum() - both / 2) / both.sum() - 0.5
+    variance = (both * ranks**2).sum() / both.sum() * (1 / old.sum() + 1 / new.sum())
+    shift = abs(old @ ranks / old.sum() - new @ ranks / new.sum())
+    return 2 * chance_above(shift / math.sqrt(variance)) if variance else 1.0
+
+
 def chance_above(deviations: float) -> float:
     return math.erfc(deviations / math.sqrt(2)) / 2

@@ -9,11 +9,12 @@ import numpy as np
 
 from splitcli.checks.baseline import Baseline, Portrait, Side
 from splitcli.checks.counting import recount, steady
+from splitcli.checks.serials import moves_on
 from splitcli.columns import Array, Kind
 from splitcli.engine.dataset import prepare
-from splitcli.engine.features import Feature, is_identifier
+from splitcli.engine.features import Feature
 from splitcli.engine.inspection import filled_keys, for_each
-from splitcli.engine.ranking import rank
+from splitcli.engine.ranking import CLEARLY_NOT_LUCK, rank
 from splitcli.engine.records import Split
 from splitcli.engine.rules import Threshold, threshold_between
 from splitcli.engine.search import Searcher
@@ -30,8 +31,6 @@ FEWEST_ROWS = 10
 CROWD = 10
 MOST_LEVELS = 50
 WEAKEST_RULE = 0.02
-# Seconds and milliseconds since 1970, from 2001 to 2039.
-_EPOCH_RANGES = ((1e9, 2.2e9), (1e12, 2.2e12))
 
 
 def require_rows(source: str, rows: int) -> None:
@@ -56,7 +55,9 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
     features = [Feature.of(name, facts) for name, facts in survey(parts).items()]
     features.sort(key=lambda feature: (feature.name != target.name, feature.name))
     portraits = for_each(parts, partial(_outline, parts), features[1:])
-    portraits = [_with_rule(portrait, splits.get(portrait.name)) for portrait in portraits]
+    portraits = [
+        _with_rule(portrait, splits.get(portrait.name), dataset.rows) for portrait in portraits
+    ]
     outline = _outline(parts, features[0], is_target=True)
     if task is Task.CLASSIFICATION and features[0].ordered:
         classes = sorted(target.classes)  # type: ignore[type-var]
@@ -74,30 +75,15 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
     )
 
 
-def moves_on(feature: Feature, values: Ordered) -> bool:
-    """Whether the next table will, by its nature, have other values."""
-    rows, extremes = feature.facts.present, feature.facts.extremes
-    if extremes is None:
-        return feature.kind is Kind.CATEGORICAL and is_identifier(values.distinct, rows)
-    if feature.kind is Kind.DATETIME:
-        return True
-    low, high = extremes.tolist()
-    if any(start <= low and high < stop for start, stop in _EPOCH_RANGES):
-        return True
-    # Measurements this closely packed would have repeated.
-    whole = all(float(end).is_integer() for end in (low, high))
-    return whole and values.distinct == rows <= high - low + 1 < rows**2 / 8
-
-
 def _outline(parts: Partitions[Columns], feature: Feature, is_target: bool = False) -> Portrait:
     portrait = Portrait(feature.name, feature.kind)
     if feature.kind is Kind.EMPTY:
         return portrait
     values = Ordered.of(parts, partial(filled_keys, feature), None)
-    if feature.hashed or (moves_on(feature, values) and not is_target):
-        return replace(portrait, moves_on=True)
-    if feature.ordered:
-        return replace(portrait, cuts=_quartiles(feature, values))
+    moving = feature.hashed or (moves_on(feature, values.distinct) and not is_target)
+    if feature.ordered or moving:
+        cuts = _quartiles(feature, values) if feature.ordered else ()
+        return replace(portrait, moves_on=moving, cuts=cuts)
     common = sorted(values.ranges.fold(_common, joined))[:MOST_LEVELS]
     return replace(
         portrait, levels=tuple(sorted(feature.levels[code].as_py() for _, code in common))
@@ -123,18 +109,20 @@ def _quartiles(feature: Feature, values: Ordered) -> tuple[Threshold, ...]:
     around = _decoded(feature, [key for key, _, _ in values.at_ranks(ranks)])
     cuts = list(map(threshold_between, around[::2], around[1::2]))
     (greatest,) = _decoded(feature, [top[0]])
-    return tuple(cuts + [greatest] * bool(top[1] >= CROWD and np.isfinite(float(greatest))))
+    return tuple(cuts + [greatest] * bool(top[1] >= CROWD and greatest not in (-np.inf, np.inf)))
 
 
 def _decoded(feature: Feature, keys: list[int]) -> list[Threshold]:
     values: Array = feature.values(np.array(keys, np.uint64))
-    return values.tolist()
+    return list(values) if feature.kind is Kind.DATETIME else values.tolist()
 
 
-def _with_rule(portrait: Portrait, split: Split | None) -> Portrait:
-    if portrait.moves_on or split is None or not split.branches:
+def _with_rule(portrait: Portrait, split: Split | None, rows: int) -> Portrait:
+    if split is None or split.identifier or not split.branches:
         return portrait
     share = steady(split.share * split.score / split.gain, 4)
+    if portrait.moves_on and share * rows < CLEARLY_NOT_LUCK:
+        return portrait
     rules = [branch.rule for branch in split.branches]
     if portrait.kind is Kind.CATEGORICAL:
         common = set(portrait.levels)

@@ -18,7 +18,6 @@ from splitcli.engine.placement import Nodes, Placement, renumbering
 from splitcli.engine.settings import Settings
 from splitcli.engine.sums import Integers, Scale, Scorer, Sums
 from splitcli.engine.tallies import Batch, Count, Tally, count_all, merge_refined, refine_all
-from splitcli.engine.totals import Totals
 from splitcli.engine.windows import Frame, Window
 from splitcli.partitions.base import Partitions, merge_each
 from splitcli.partitions.threads import each, run_all
@@ -49,7 +48,7 @@ class Searcher:
         findings = Findings(dataset, settings, totals, cuts)
         splittable = (findings.impurity > 0) & (totals.rows >= 2 * settings.min_leaf)
         splittable &= settings.searched.any()
-        work = totals.rows * np.maximum(_classes_present(totals) // 8, 1)
+        work = totals.rows * np.maximum(totals.classes_present // 8, 1)
         large = splittable & (totals.rows > SMALL_NODE)
         if dataset.blocks.remote:
             large = splittable
@@ -61,10 +60,6 @@ class Searcher:
         for some in batches(cells, TALLY_CELLS / 2):
             _BinnedSearch(self, findings, nodes, chosen[some]).run()
         return findings.finish()
-
-
-def _classes_present(totals: Totals) -> Array:
-    return np.full(len(totals), 2) if totals.regression else np.count_nonzero(totals.counts, axis=0)
 
 
 def _bins_wanted(settings: Settings, rows: Array) -> Array:
@@ -84,7 +79,7 @@ class _SortedSearch:
     def run(self, chosen: Array) -> None:
         totals, dataset = self.nodes.totals, self.dataset
         # Nodes with few classes stay together, as the work grows with the classes.
-        classes = _classes_present(totals.take(chosen))
+        classes = totals.classes_present[chosen]
         order = np.argsort(classes, kind="stable")
         chosen, classes = chosen[order], classes[order]
         budget = FETCH_CELLS * (4 if dataset.blocks.in_memory else 1)

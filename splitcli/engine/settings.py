@@ -39,7 +39,3 @@ class Settings:
             multiway=levels <= most,
             corrected=(levels > MANY_LEVELS) & (not options.raw),
         )
-
-    def wary(self, dataset: Dataset) -> Settings:
-        """Correct every column for chance, as a tree that is to predict should."""
-        return self

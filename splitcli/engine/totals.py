@@ -93,6 +93,11 @@ class Totals:
         return self.detail[3]
 
     @property
+    def classes_present(self) -> Array:
+        """A numeric target counts as two."""
+        return np.full(len(self), 2) if self.regression else np.count_nonzero(self.counts, axis=0)
+
+    @property
     def majority(self) -> Array:
         """The heaviest class; the first by name where only rounding tells them apart."""
         return (self.counts >= self.counts.max(axis=0) * (1 - 1e-10)).argmax(axis=0)

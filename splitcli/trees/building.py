@@ -52,8 +52,6 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
         every_feature=dataset.target.criterion is Criterion.GAIN_RATIO,
         most_branches=limits.max_leaves or np.inf,
     )
-    if shape.prune and not options.raw:
-        settings = settings.wary(dataset)
     thorough = replace(settings, every_feature=settings.every_feature or shape.competitors > 0)
     with_rivals = replace(limits, competitors=shape.competitors)
     levels = grow_levels(searcher, thorough, with_rivals, Nodes.root(dataset))

@@ -24,6 +24,10 @@ from splitcli.trees.pruning import cut_back, lifetimes, over_leaves
 # Strengths are fractions of the root's risk, so they mean the same in every fold.
 STRENGTHS = np.concatenate(([0], np.geomspace(1e-6, 1, 73)))
 SHRINKAGES = (0, 3, 10, 30, 100)
+# A tree is as good as the best if its error is within this fraction of it, or this many
+# standard errors.
+NEGLIGIBLE = 0.01
+STANDARD_ERRORS = 0.3
 SIDE_BY_SIDE_ROWS = 400_000
 
 
@@ -57,7 +61,7 @@ def prune_by_validation(
     worst = root.weight[0] if dataset.classes else root.squares[0] or 1.0
     scores = 1 - losses / plan.repeats / worst
     best = int((scores.max(axis=1) >= scores.max() - TIE).argmax())
-    strength = _choice(scores[best])
+    strength = _choice(1 - scores[best], rows, bool(dataset.classes))
     counts = lifetimes(levels, _relative_risks(levels), STRENGTHS)
     leaves = over_leaves(levels, counts, [np.ones(len(count)) for count in counts], size)
     cut_back(levels, counts, strength)
@@ -71,9 +75,15 @@ def prune_by_validation(
     return Pruning(plan.folds, plan.repeats, settings.min_leaf, shrinkages[best], chosen, curve)
 
 
-def _choice(scores: Array) -> int:
-    """The greatest strength with the best score."""
-    return int(np.flatnonzero(scores >= scores.max() - TIE)[-1])
+def _choice(errors: Array, rows: int, classification: bool) -> int:
+    """The smallest tree that cannot be told from the best."""
+    least = max(errors.min(), 0)
+    # Of an error rate; or of a mean square, if the residuals have the usual heavy tails.
+    standard_error = (
+        np.sqrt(least * (1 - least) / rows) if classification else least * 2 / rows**0.5
+    )
+    allowance = max(NEGLIGIBLE * least, STANDARD_ERRORS * standard_error, TIE)
+    return int(np.flatnonzero(errors <= least + allowance)[-1])
 
 
 def _folds(dataset: Dataset, plan: Plan, rows: int) -> Iterator[tuple[Nodes, Nodes]]:

@@ -1,0 +1,57 @@
+"""Held-out score and size of `--prune cv` trees, beside rpart, scikit-learn and YDF.
+
+    python benchmarks/tree_quality.py [--seed N]
+
+The tables and the peers' figures come from ../shared/tables. The peers were scored on the folds
+of seed 0: row i is in fold default_rng(seed).permutation(n)[i] % 5.
+"""
+
+import argparse
+import json
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import splitcli
+
+TABLES = Path(__file__).resolve().parents[2] / "shared" / "tables"
+MOST_LEVELS = 30
+
+
+def held_out(about, seed):
+    target, task = about["target"], about["task"]
+    frame = splitcli.read_table(TABLES / about["path"]).dropna(subset=target)
+    text = frame.drop(columns=target).select_dtypes("category")
+    frame = frame.drop(columns=[name for name in text if text[name].nunique() > MOST_LEVELS])
+    fold = np.random.default_rng(seed).permutation(len(frame)) % 5
+    trees = [splitcli.grow(frame[fold != k], target, task=task, prune="cv") for k in range(5)]
+    predicted = pd.concat(tree.predict(frame[fold == k]) for k, tree in enumerate(trees))
+    predicted, actual = predicted.sort_index().to_numpy(), frame[target].to_numpy()
+    if task == "classification":
+        score = (predicted == actual).mean()
+    else:
+        score = 1 - ((predicted - actual) ** 2).mean() / actual.var()
+    return score, np.mean([len(tree.leaves) for tree in trees])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    seed = parser.parse_args().seed
+    warnings.simplefilter("ignore", splitcli.ReadingNote)
+    tables = {about["path"]: about for about in json.loads((TABLES / "tables.json").read_text())}
+    peers = pd.read_csv(TABLES / "tree_quality.csv")
+    scores, leaves = (
+        peers.pivot(index="table", columns="peer", values=v) for v in ("score", "leaves")
+    )
+    ours = np.array([held_out(tables[name], seed) for name in scores.index])
+    scores = scores.assign(best_peer=scores.max(axis=1), splitcli=ours[:, 0])
+    scores = scores.assign(leaves=ours[:, 1], rpart_leaves=leaves["rpart"])
+    print(pd.concat([scores, scores.mean().to_frame("mean").T]).round(4).to_string())
+    print(f"median leaves, as a multiple of rpart's: {(ours[:, 1] / leaves['rpart']).median():.2f}")
+
+
+if __name__ == "__main__":
+    main()
