@@ -79,11 +79,18 @@ def column_of(series: pd.Series) -> Column:
         missing = np.isnan(values) if dtype.kind == "f" else np.zeros(len(values), bool)
         return _numeric(values, missing)
     try:
-        cells = pa.array(series, from_pandas=True)
+        cells = pa.array(
+            series.array if isinstance(dtype, pd.ArrowDtype) else series, from_pandas=True
+        )
     except (pa.ArrowException, OverflowError, TypeError):
         return _as_text(series)
-    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    return _from_arrow(cells) or _as_text(series)
+    return _from_arrow(contiguous(cells)) or _as_text(series)
+
+
+def contiguous(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
 def _as_text(series: pd.Series) -> Column:
@@ -93,18 +100,22 @@ def _as_text(series: pd.Series) -> Column:
 
 def _from_arrow(cells: pa.Array) -> Column | None:
     kind, types = cells.type, pa.types
-    missing = cells.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
-    if types.is_null(kind):
-        return _numeric(np.zeros(len(cells)), missing)
     if types.is_dictionary(kind):
-        categories = pd.Index(cells.dictionary.to_pandas())
-        return _from_categories(cells.indices.cast(pa.int32()).fill_null(-1).to_numpy(), categories)
+        indices = (
+            cells.indices.cast(pa.int32()).fill_null(-1) if cells.null_count else cells.indices
+        )
+        if cells.dictionary.type == pa.string() and not cells.dictionary.null_count:
+            return _categorical(indices.to_numpy(), cells.dictionary)
+        return _from_arrow(cells.dictionary_decode())
     if types.is_boolean(kind):
         codes = cells.cast(pa.int8()).fill_null(-1).to_numpy()
         return _categorical(codes, ["False", "True"], bool)
     if types.is_string(kind) or types.is_large_string(kind):
         coded = cells.dictionary_encode()
         return _categorical(coded.indices.fill_null(-1).to_numpy(), coded.dictionary)
+    missing = cells.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
+    if types.is_null(kind):
+        return _numeric(np.zeros(len(cells)), missing)
     if types.is_timestamp(kind) or types.is_date(kind):
         moments = cells.cast(pa.timestamp(getattr(kind, "unit", "s")))
         return _typed(Kind.DATETIME, moments.to_numpy(zero_copy_only=False), missing)
@@ -141,7 +152,7 @@ def _from_categories(codes: Array, categories: pd.Index) -> Column:
 
 def _categorical(codes: Array, names: Any, level_type: type = str) -> Column:
     levels = names if isinstance(names, pa.Array) else pa.array(names, pa.large_string())
-    levels = levels.combine_chunks() if isinstance(levels, pa.ChunkedArray) else levels
+    levels = contiguous(levels)
     levels = levels if levels.type == pa.large_string() else pc.cast(levels, pa.large_string())
     missing = codes < 0
     kind = Kind.EMPTY if missing.all() else Kind.CATEGORICAL

@@ -31,6 +31,8 @@ class Table:
     # frame, as they were written.
     kinds: dict[str, Kind] = field(default_factory=dict)
     verbatim: Sequence[str] = ()
+    # Whether its frames may be dropped once they are coded, which halves the memory needed.
+    single_use: bool = False
 
     @classmethod
     def of(cls, data: Any) -> Table:
@@ -72,6 +74,8 @@ class Table:
     def columns(self, names: Sequence[str]) -> Partitions[Columns]:
         wanted = {self.positions[name]: name for name in names}
         parts = self.frames.view(partial(columns_of, wanted))
+        if self.single_use:
+            self.frames.release()
         if not (parts.in_memory and len(parts) == 1 and names):
             return parts
         # A whole frame is typed before it is cut, so that its pieces agree on every kind.

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from splitcli import table
-from splitcli.engine import bins, search, windows
+from splitcli.engine import binned_search, bins, search, windows
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -19,7 +19,7 @@ def route(request, monkeypatch):
         monkeypatch.setattr(table, "PARTITION_ROWS", 70)
     if request.param == "zoomed":
         monkeypatch.setattr(bins, "FEWEST_BINS", 2)
-        monkeypatch.setattr(search, "_bins_wanted", lambda settings, rows: rows * 0 + 2)
+        monkeypatch.setattr(binned_search, "bins_wanted", lambda settings, rows: rows * 0 + 2)
         monkeypatch.setattr(windows, "FETCH_ROWS", 0)
         monkeypatch.setattr(windows, "FETCH_ROWS_PER_BIN", 3)
     return request.param

@@ -58,7 +58,7 @@ def command(
     from splitcli.render.ranking import ranking_blocks, ranking_csv
 
     with session.working():
-        table = session.read(files)
+        table = session.read(files, once=len(asked) == 1)
         whole = [api.rank(table, criterion=one.criterion, **session.keywords) for one in asked]
         session.note(whole[0].notes)
     rankings = [ranking.top(top) for ranking in whole]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from splitcli.cli.terminal import progress, say, screen_for, show, write
@@ -56,12 +57,14 @@ class Session:
             for note in dict.fromkeys(self._notes):
                 say(note)
 
-    def read(self, files: Sequence[str], expected: Expected | None = None) -> Table:
+    def read(
+        self, files: Sequence[str], expected: Expected | None = None, once: bool = False
+    ) -> Table:
         from splitcli.reading.reader import read_files
 
         table = read_files(files, self.reading, self.runtime, expected)
         self.note(table.notes)
-        return table
+        return replace(table, single_use=once)
 
     def note(self, notes: Iterable[str]) -> None:
         self._notes += notes

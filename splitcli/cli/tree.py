@@ -73,7 +73,7 @@ def command(
     from splitcli.trees.sql import sql_expression
 
     with session.working():
-        table = session.read(files)
+        table = session.read(files, once=True)
         tree = api.grow(table, **session.keywords)
         session.note(tree.notes)
         if test is not None:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from splitcli.columns import Array
+from splitcli.columns import ALL, Array, Rows
 
 ONE = np.uint64(1)
 SIGN = np.uint64(1 << 63)
@@ -118,7 +118,8 @@ def sort_runs(runs: Runs, keys: Array) -> tuple[Array, Array]:
     packed |= frame
     packed.sort(axis=1)
     order = (packed & np.uint64((1 << position_bits) - 1)).view(np.int64)
-    ordered = keys.take(order + np.arange(0, rows * size, size)[:, None] if rows > 1 else order)
+    places = order + np.arange(0, rows * size, size)[:, None] if rows > 1 else order
+    ordered = keys.take(places, mode="wrap")
     if excess.any():
         inverted = ordered[:, 1:] < ordered[:, :-1]
         inverted[:, runs.starts[1:] - 1] = False
@@ -139,6 +140,35 @@ def sort_order(keys: Array) -> tuple[Array, Array]:
         return np.zeros(0, np.int64), keys
     order, ordered = sort_runs(Runs(np.array([len(keys)])), keys.view(np.uint64)[None])
     return order[0], ordered[0].view(keys.dtype)
+
+
+def count_labels(labels: Array, count: int, weight: Array | None = None) -> Array:
+    """`bincount`, which holds the interpreter lock and is slow for a few labels."""
+    if weight is None and count * labels.itemsize <= 8:
+        return np.array([np.count_nonzero(labels == label) for label in range(count)])
+    return np.bincount(labels, weight, count)
+
+
+def group_order(labels: Array, count: int) -> Array:
+    """The stable order of labels from 0 to `count` - 1."""
+    if count <= 8:
+        return np.concatenate([np.flatnonzero(labels == label) for label in range(count)])
+    return sort_order(labels.astype(np.int64, copy=False))[0]
+
+
+def grouped(labels: Array, count: int) -> tuple[Rows, Runs, Array]:
+    """An order that brings equal labels together, the runs that they form, and each run's label."""
+    if np.count_nonzero(labels[1:] != labels[:-1]) < count:
+        runs = Runs.of(labels)
+        if np.bincount(present := labels[runs.starts], minlength=1).max() < 2:
+            return ALL, runs, present
+    order = group_order(labels, count)
+    runs = Runs.of(labels := labels.take(order))
+    return order, runs, labels[runs.starts]
+
+
+def taken(array: Array, rows: Rows) -> Array:
+    return array[..., rows] if isinstance(rows, slice) else array.take(rows, axis=-1, mode="wrap")
 
 
 def mix(keys: Array) -> Array:

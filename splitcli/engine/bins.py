@@ -7,7 +7,7 @@ divided, so that outliers and heavy tails cannot crowd the rows together.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from splitcli.partitions.base import Partitions, joined, merge_each
 CELL_BITS = 12
 MOST_BINS = 1 << 15
 FEWEST_BINS = 16
+FEW_VALUES = 128
 SAMPLE = 8192
 NO_KEY = np.iinfo(np.uint64).max
 
@@ -59,9 +60,11 @@ class _Grid:
     shifts: Array
     bases: Array
     count: int
+    missing_key: int | None
+    is_identity: bool  # each key is its own bin
 
     @classmethod
-    def of(cls, sample: Array, missing_key: int, wanted: int) -> _Grid:
+    def of(cls, sample: Array, missing_key: int, gappy: bool, wanted: int) -> _Grid:
         sample = np.sort(sample[sample != missing_key])
         floor, ceiling = 0, missing_key - 1
         if missing_key >> CELL_BITS and len(sample):
@@ -79,7 +82,14 @@ class _Grid:
         bases = sizes.cumsum() - sizes - (np.arange(cells) << bits)
         shifts = (cell_shift - bits).astype(np.uint64)
         limits = np.uint64(floor), np.uint64(ceiling), np.uint64(cell_shift)
-        return cls(*limits, shifts, bases, int(sizes.sum()))
+        return cls(
+            *limits,
+            shifts,
+            bases,
+            int(sizes.sum()),
+            missing_key if gappy else None,
+            missing_key <= FEW_VALUES,
+        )
 
     def bin_of(self, keys: Array) -> Array:
         offsets = keys.clip(self.floor, self.ceiling)
@@ -91,25 +101,35 @@ class _Grid:
         return offsets.view(np.int64) + self.bases.take(cell)
 
 
-@dataclass(frozen=True)
 class Binned:
-    bins: list[Bins]  # by slot
-    numbers: Partitions[Array]  # each row's bin, shaped like a block's keys
+    """The bins are made when they are first needed, which for a small table is never."""
 
-    @classmethod
-    def of(cls, dataset: Dataset) -> Binned:
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+
+    @property
+    def bins(self) -> list[Bins]:
+        """By slot."""
+        return self._made[0]
+
+    @property
+    def numbers(self) -> Partitions[Array]:
+        """Each row's bin, shaped like a block's keys."""
+        return self._made[1]
+
+    @cached_property
+    def _made(self) -> tuple[list[Bins], Partitions[Array]]:
+        dataset = self._dataset
         blocks, missing_keys = dataset.blocks, dataset.missing_keys[dataset.ordered].tolist()
-        rows = dataset.rows
-        wanted = min(MOST_BINS, 32 * int(rows**0.5))
-        step = max(1, rows // min(SAMPLE, max(256, 2**22 // len(missing_keys))))
+        wanted = min(MOST_BINS, 32 * int(dataset.rows**0.5))
+        step = max(1, dataset.rows // min(SAMPLE, max(256, 2**22 // len(missing_keys))))
         samples = np.concatenate(blocks.fold(partial(_sample, step), joined), axis=1)
-        grids = [_Grid.of(*pair, wanted) for pair in zip(samples, missing_keys, strict=True)]
-        gappy = dataset.gappy[dataset.ordered]
-        missing = [key if some else None for key, some in zip(missing_keys, gappy, strict=True)]
-        placed = blocks.map(partial(_place, grids, missing))
+        gappy = dataset.gappy[dataset.ordered].tolist()
+        grids = list(map(_Grid.of, samples, missing_keys, gappy, [wanted] * len(gappy)))
+        placed = blocks.map(partial(_place, grids))
         ranges = placed.fold(_ranges, partial(merge_each, merge_ranges))
         bins, renumberings = zip(*map(_without_empty_bins, ranges), strict=True)
-        return cls(list(bins), placed.map(partial(_renumber, renumberings)))
+        return list(bins), placed.map(partial(_renumber, renumberings))
 
 
 def _sample(step: int, block: Block) -> list[Array]:
@@ -128,14 +148,16 @@ def merge_ranges(parts: list[Bins]) -> Bins:
     return Bins(np.minimum.reduce(lows), np.maximum.reduce(highs))
 
 
-def _place(
-    grids: list[_Grid], missing_keys: list[int | None], block: Block
-) -> tuple[Array, list[Bins]]:
+def _place(grids: list[_Grid], block: Block) -> tuple[Array, list[Bins]]:
     numbers, ranges = np.empty(block.keys.shape, np.uint16), []
-    for grid, missing_key, keys, out in zip(grids, missing_keys, block.keys, numbers, strict=True):
+    for grid, keys, out in zip(grids, block.keys, numbers, strict=True):
+        if grid.is_identity:
+            out[:] = keys
+            ranges.append(Bins(*[np.arange(grid.count + 1, dtype=np.uint64)] * 2))
+            continue
         number = grid.bin_of(keys)
-        if missing_key is not None:
-            np.putmask(number, keys == missing_key, grid.count)
+        if grid.missing_key is not None:
+            np.putmask(number, keys == grid.missing_key, grid.count)
         ranges.append(key_ranges(number, grid.count + 1, keys))
         out[:] = number
     return numbers, ranges

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from splitcli.columns import Array
-from splitcli.engine.arrays import Runs, mix, sort_order
+from splitcli.engine.arrays import Runs, group_order, mix, sort_order
 from splitcli.engine.dataset import Block, Dataset
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -31,14 +31,10 @@ def row_hashes(block: Block) -> Array:
     return mix(hashes)
 
 
-def pieces(bucket: Array, count: int) -> list[Array]:
-    """The positions of each bucket's members."""
-    order = np.argsort(bucket.astype(np.min_scalar_type(count)), kind="stable")
-    return np.split(order, np.bincount(bucket, minlength=count).cumsum()[:-1])
-
-
 def hash_buckets(hashes: Array, count: int) -> list[Array]:
-    return pieces(((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).view(int), count)
+    """The positions of each bucket's members."""
+    bucket = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).view(np.int64)
+    return np.split(group_order(bucket, count), np.bincount(bucket, minlength=count).cumsum()[:-1])
 
 
 def with_copies_together(dataset: Dataset) -> Dataset:

@@ -38,9 +38,14 @@ def surprise(shares: Array) -> Array:
 
 
 def cut_terms(
-    criterion: Criterion, parts: Array, weight: Array, all_parts: Array, all_weight: Array
+    criterion: Criterion,
+    parts: Array,
+    weight: Array,
+    all_parts: Array,
+    all_weight: Array,
+    unit: Array,
 ) -> Array:
-    """Each part's term of the gain from cutting (parts, weight) off a node."""
+    """Each part's term of the gain from cutting (parts, weight) off a node, times `unit`."""
     if uses_entropy(criterion):
         rest = all_weight - weight
         terms = _divergence(parts, weight, all_parts, all_weight)
@@ -49,14 +54,15 @@ def cut_terms(
             others, all_others = weight - parts, all_weight - all_parts
             terms += _divergence(others, weight, all_others, all_weight)
             terms += _divergence(all_others - others, rest, all_others, all_weight)
-        terms *= 1 / (math.log(2) * all_weight)
+        terms *= unit / (math.log(2) * all_weight)
         return terms
     sides = np.multiply(weight, all_weight - weight, dtype=float)
     # The floor turns the rounding error of an empty side into no gain.
     np.maximum(sides, np.square(all_weight * 1e-9), out=sides)
-    excess = parts - weight * (all_parts / all_weight)
+    excess = parts.astype(float)
+    excess -= weight * (all_parts / all_weight)
     excess *= excess
-    excess *= _copies(criterion, parts) / sides
+    excess *= _copies(criterion, parts) * unit / sides
     return excess
 
 

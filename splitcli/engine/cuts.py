@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from splitcli.columns import Array
-from splitcli.engine.arrays import Runs, sort_runs
+from splitcli.engine.arrays import Runs, sort_runs, taken
 from splitcli.engine.criteria import TIE
 from splitcli.engine.sums import Scorer, Sums
 
@@ -40,34 +40,53 @@ class Offer:
 class Cuts:
     """Arrays are (features, nodes). Threads may add at once, for different features or nodes."""
 
-    def __init__(self, features: int, nodes: int) -> None:
+    def __init__(self, features: int, nodes: int, every_feature: bool = True) -> None:
         self.share = np.full((features, nodes), NO_CUT)
+        # Each node's best score so far, if only the winner matters. A lost update only costs time.
+        self._leading = None if every_feature else np.zeros(nodes)
         self._near_best: list[tuple[Array, ...]] = []
 
-    def add(self, offer: Offer, side: int, left: Sums, share: Array) -> None:
-        share = np.where(offer.real & offer.scorer.allows(left), share, NO_CUT)
-        best = offer.runs.max(share.ravel())
+    def raise_floors(self, nodes: Array, scores: Array) -> None:
+        if self._leading is not None:
+            np.maximum.at(self._leading, nodes, scores)
+
+    def floors(self) -> Array:
+        """The share that a cut must reach to matter, given what has been found so far."""
+        if self._leading is None:
+            return self.share
+        return np.broadcast_to(self._leading, self.share.shape)
+
+    def _contenders(self, offer: Offer, left: Sums, share: Array) -> Array:
+        """Flat places that include every allowed cut that could be chosen, and few others."""
+        if self._leading is not None:
+            hopeful = share.ravel() >= offer.runs.spread(self._leading[offer.nodes] - 3 * TIE)
+            if 32 * np.count_nonzero(hopeful) < share.size:
+                flat = np.flatnonzero(hopeful)
+                at = _picker(flat, share.shape)
+                return flat[at(offer.real) & at(offer.scorer.allows(left))]
+        share = np.where(offer.real & offer.scorer.allows(left), share, NO_CUT).ravel()
+        best = offer.runs.max(share)
         np.maximum.at(self.share, (offer.features, offer.nodes), best)
-        needed = np.maximum(self.share[offer.features, offer.nodes] - TIE, TIE)
-        flat = np.flatnonzero(share.ravel() >= offer.runs.spread(needed))
-        places = np.unravel_index(flat, share.shape)
-        run = np.searchsorted(offer.runs.ends, flat, "right")
+        self.raise_floors(offer.nodes, best)
+        needed = np.maximum(self.floors()[offer.features, offer.nodes] - 3 * TIE, TIE)
+        return np.flatnonzero(share >= offer.runs.spread(needed))
 
-        def at(array: Array) -> Array:
-            return np.broadcast_to(array, share.shape)[places]
-
+    def add(self, offer: Offer, side: int, left: Sums, share: Array) -> None:
+        if not len(flat := self._contenders(offer, left, share)):
+            return
+        at, run = _picker(flat, share.shape), np.searchsorted(offer.runs.ends, flat, "right")
+        features, nodes, shares = offer.features[run], offer.nodes[run], at(share)
+        np.maximum.at(self.share, (features, nodes), shares)
+        self.raise_floors(nodes, shares)
         total, on_left = at(offer.scorer.total.weight), at(left.weight)
         sides, second_choice = np.full(len(flat), NONE_MISSING), np.zeros(len(flat), bool)
         if offer.missing is not None:
             missing, present = at(offer.missing.weight), at(offer.present.weight)
             sides[missing > 0] = side
             second_choice = (present >= total - missing - present) != (side == MISSING_LEFT)
-        cell = offer.features[run] * self.share.shape[1] + offer.nodes[run]
-        found = (cell, share[places], at(offer.keys), second_choice, sides, on_left / total)
+        cell = features * self.share.shape[1] + nodes
+        found = (cell, shares, at(offer.keys), second_choice, sides, on_left / total)
         self._near_best.append(found)
-
-    def floors(self) -> Array:
-        return self.share
 
     def pick(self) -> tuple[Array, Array, Array, Array]:
         """For each flat (feature, node) with a gain: its cut, missing side and left fraction."""
@@ -138,7 +157,7 @@ class Stretches:
                 cuts.add(offer, side, left, scorer.share(left))
 
     def _running(self, values: Array, restart: Array, order: Array) -> Array:
-        ordered = values.take(order, axis=-1)
+        ordered = taken(values, order)
         ordered[..., self.runs.starts] += restart
         return ordered.cumsum(axis=-1, out=ordered)
 
@@ -152,6 +171,12 @@ class Stretches:
 
         weights = None if running.weights is None else tail(running.weights)
         return Sums(rows, weights, tail(running.parts))
+
+
+def _picker(flat: Array, shape: tuple[int, ...]) -> Callable[[Array], Array]:
+    """Picks the elements at flat places of `shape` from any array that broadcasts to it."""
+    places = np.unravel_index(flat, shape)
+    return lambda array: np.broadcast_to(array, shape)[places]
 
 
 def _shifted(array: Array) -> Array:

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from splitcli.columns import Array, Kind, Rows
+from splitcli.engine.arrays import taken
 from splitcli.engine.conditions import parse_conditions
 from splitcli.engine.features import Feature
 from splitcli.engine.rules import Rule
@@ -39,12 +40,7 @@ class Block:
         return len(self.target)
 
     def take(self, rows: Rows) -> Block:
-        if isinstance(rows, slice):
-            return self._each(lambda array: array[..., rows])
-        return self._each(lambda array: array.take(rows, axis=-1))
-
-    def _each(self, change: Callable[[Array], Array]) -> Block:
-        return Block(*(array if array is None else change(array) for array in vars(self).values()))
+        return Block(*(a if a is None else taken(a, rows) for a in vars(self).values()))  # type: ignore[arg-type]
 
     @staticmethod
     def join(blocks: list[Block]) -> Block:
@@ -147,7 +143,7 @@ def prepare(table: Table, options: SplitOptions) -> Dataset:
     hashed = [feature for feature in every if feature.hashed]
     empty = [feature for feature in every if feature.kind is Kind.EMPTY]
     where = [condition.rule(whole[condition.name]) for condition in conditions]
-    blocks = parts.map(partial(_code, features + hashed, target, usable, where))
+    blocks = parts.drain(partial(_code, features + hashed, target, usable, where))
     without_target = whole[usable.target].missing
     return Dataset(
         target, features, hashed, empty, blocks, usable, without_target, where, _notes(target)

@@ -16,6 +16,7 @@ from splitcli.engine.placement import Nodes
 from splitcli.engine.records import Branch, Split, groups_of, mean_impurity
 from splitcli.engine.settings import Settings
 from splitcli.engine.splits import Measured, Splits
+from splitcli.engine.sums import Scale, Scorer, Sums
 from splitcli.engine.totals import Totals
 from splitcli.options import Criterion, SplitMode
 
@@ -28,18 +29,19 @@ class Findings:
     ) -> None:
         self.dataset, self.settings = dataset, settings
         self.impurity = totals.impurity(settings.criterion)
-        self.cuts = cuts or Cuts(len(dataset.features), len(totals))
+        self.cuts = cuts or Cuts(len(dataset.features), len(totals), settings.every_feature)
         self.level_splits: list[LevelSplits] = []
         self.share = self.cuts.share
 
-    def floors(self, nodes: Array) -> Array:
-        """The share that a cut must reach to matter, given what has been found so far."""
-        if self.settings.every_feature:
-            return self.cuts.floors()[:, nodes]
-        best = self.share.max(axis=0)
-        for splits in self.level_splits:
-            np.maximum.at(best, splits.node, splits.share * splits.kept)
-        return np.broadcast_to(best[nodes], (len(self.share), len(nodes)))
+    def scorer(self, nodes: Array, scale: Scale, total: Sums) -> Scorer:
+        settings = self.settings
+        return Scorer(
+            settings.criterion, settings.min_leaf, total, scale.units(self.impurity[nodes])
+        )
+
+    def add_levels(self, splits: LevelSplits) -> None:
+        self.level_splits.append(splits)
+        self.cuts.raise_floors(splits.node, splits.share * splits.kept)
 
     def finish(self) -> Self:
         shape = self.share.shape

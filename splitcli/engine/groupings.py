@@ -73,7 +73,11 @@ def two_groups(levels: Levels) -> Grouping:
     orderable = np.count_nonzero(parts, axis=0) <= 2
     if orderable.any():
         some, cells = levels.only(orderable)
-        best.put(orderable, cells, _best_cut(some, some.sums.parts[0] / some.sums.weight))
+        part = some.sums.parts[0]
+        if len(parts) > 1:
+            first = some.runs.spread((some.scorer.total.parts > 0).argmax(axis=0))
+            part = some.sums.parts[first, np.arange(len(first))]
+        best.put(orderable, cells, _best_cut(some, part / some.sums.weight))
     few = runs.lengths <= EXHAUSTIVE_LEVELS
     for count in np.unique(runs.lengths[few & ~best.exact]).tolist():
         chosen = (runs.lengths == count) & ~best.exact

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from splitcli.columns import ALL, Array, Rows
+from splitcli.engine.arrays import Runs, taken
 from splitcli.engine.dataset import Block, Dataset
 from splitcli.engine.sums import Integers, Scale
 from splitcli.engine.totals import Totals
@@ -17,24 +18,29 @@ from splitcli.partitions.base import Partitions
 
 @dataclass(frozen=True)
 class Placement:
-    """A row may be listed more than once: the folds of cross-validation grow side by side."""
+    """Each node's rows are together. A row may be listed more than once, as the folds of
+    cross-validation grow side by side."""
 
     rows: Rows
     node: Array
 
     def within(self, renumbering: Array) -> Placement:
         """The rows of the nodes that get a new number, not -1."""
-        node = renumbering.take(self.node)
-        if renumbering.min() >= 0:
-            return Placement(self.rows, node)
-        kept = np.flatnonzero(node >= 0)
-        return Placement(self.positions(kept), node.take(kept))
+        runs = Runs.of(self.node)
+        numbers = renumbering[self.node[runs.starts]]
+        if (kept := numbers >= 0).all():
+            return Placement(self.rows, runs.spread(numbers))
+        rows = self.positions(np.flatnonzero(runs.spread(kept)))
+        return Placement(rows, numbers[kept].repeat(runs.lengths[kept]))
+
+    def take(self, chosen: Array) -> Placement:
+        return Placement(self.positions(chosen), self.node.take(chosen))
 
     def positions(self, chosen: Array) -> Array:
         return chosen if isinstance(self.rows, slice) else self.rows.take(chosen)
 
     def of(self, array: Array) -> Array:
-        return array if isinstance(self.rows, slice) else array.take(self.rows, axis=-1)
+        return taken(array, self.rows)
 
     def outcome(self, block: Block) -> tuple[Array, Array | None]:
         return self.of(block.target), None if block.weight is None else self.of(block.weight)
@@ -52,6 +58,7 @@ class Nodes:
 
     placements: Partitions[Placement]
     totals: Totals
+    parent: Array | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, placements: Partitions[Placement], count: int) -> Nodes:

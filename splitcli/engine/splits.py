@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from splitcli.columns import Array
-from splitcli.engine.arrays import ONE, Runs, sort_order
+from splitcli.engine.arrays import ONE, Runs, group_order, sort_order
 from splitcli.engine.bins import Bins, key_ranges, merge_ranges
 from splitcli.engine.criteria import TIE
 from splitcli.engine.cuts import MISSING_LEFT, MISSING_RIGHT, NONE_MISSING
@@ -79,26 +79,34 @@ class Splits:
         span = self.missing_key - self.cut - (self.side == MISSING_LEFT)
         return np.where(self.ordered, span, np.uint64(0))
 
-    def route(self, placement: Placement, block: Block) -> tuple[Array, Bins]:
-        """Each row's branch, and the gap around each cut."""
+    def route(self, placement: Placement, block: Block) -> tuple[Placement, Bins]:
+        """The rows in their branches, and the gap around each cut."""
         split, size = placement.node, len(block)
         rows = np.arange(size) if isinstance(placement.rows, slice) else placement.rows
-        route = self.offset.take(split)
+        runs = Runs.of(split)
+        own = split[runs.starts]
+        route, ordered = runs.spread(self.offset[own]), self.ordered[own]
         gaps = key_ranges(split[:0], len(self), self.cut[:0])
-        if self.ordered.any():
-            past = block.keys.take((self.slot * self.ordered * size).take(split) + rows)
+        if ordered.any():
+            past = block.keys.take(runs.spread(self.slot[own] * ordered * size) + rows, mode="wrap")
             # Keys up to the cut wrap round to the top, so the least and greatest of `past` are
             # the nearest keys above and below it.
-            past -= (self.cut + ONE).take(split)
-            gaps = key_ranges(split, len(self), past)
-            route += past < self._right_span.take(split)
-        if not self.ordered.all():
-            codes = block.codes.take((self.slot * ~self.ordered * size).take(split) + rows)
-            route += codes * (~self.ordered).take(split)
+            past -= runs.spread(self.cut[own] + ONE)
+            np.minimum.at(gaps.low, own, runs.min(past))
+            np.maximum.at(gaps.high, own, runs.max(past))
+            route += past < runs.spread(self._right_span[own])
+        if not ordered.all():
+            codes = block.codes.take(
+                runs.spread(self.slot[own] * ~ordered * size) + rows, mode="wrap"
+            )
+            route += codes * runs.spread(~ordered)
         branch = self._destination(route)
         if self.fallback is not None:
-            branch = np.where(branch < 0, self.fallback.take(split), branch)
-        return branch, gaps
+            branch = np.where(branch < 0, runs.spread(self.fallback[own]), branch)
+        # All first branches, then all second ones, and so on: each node's rows stay together.
+        within = branch - runs.spread(self.branches.starts[own])
+        order = group_order(within, self.branches.lengths.max())
+        return Placement(rows.take(order), branch.take(order)), gaps
 
     def _destination(self, route: Array) -> Array:
         if self.offset[-1] <= DENSE_ROUTES:
@@ -113,14 +121,13 @@ class Splits:
         move = partial(self._move, renumbering(parents, len(nodes.totals)), dataset.classes)
         moved = nodes.placements.map(move, dataset.blocks)
         measured = moved.fold(_measurement, Measured.merge)
-        return Nodes(moved.view(_placement), measured.totals), measured
+        parent = self.branches.spread(parents)
+        return Nodes(moved.view(_placement), measured.totals, parent), measured
 
     def _move(
         self, numbers: Array, classes: int, placement: Placement, block: Block
     ) -> tuple[Placement, Measured]:
-        placement = placement.within(numbers)
-        branch, gaps = self.route(placement, block)
-        moved = Placement(placement.rows, branch)
+        moved, gaps = self.route(placement.within(numbers), block)
         return moved, Measured(moved.totals(block, self.branch_count, classes), gaps)
 
     def measure(self, dataset: Dataset, root: Nodes) -> Measured:
@@ -137,10 +144,10 @@ class Splits:
                 past = root.of(block.keys[self.slot[split]]) - (self.cut[split] + ONE)
                 if len(past):
                     gaps.low[split], gaps.high[split] = past.min(), past.max()
-                branch = (past < spans[split]).astype(np.intp)
+                branch = (past < spans[split]).view(np.uint8)
             else:
                 codes, branches = self._levels(split)
-                table = np.zeros(int(self.missing_key[split]) + 1, np.intp)
+                table = np.zeros(int(self.missing_key[split]) + 1, np.min_scalar_type(count))
                 table[codes] = branches
                 branch = table.take(root.of(block.codes[self.slot[split]]))
             totals.append(Totals.of(branch, count, *outcome, classes))

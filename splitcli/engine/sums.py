@@ -22,6 +22,8 @@ from splitcli.options import Criterion
 # Scales are rounded from float totals. An irrational factor keeps round numbers away from the
 # rounding boundaries, where the order of the rows could tip them.
 _OFF_ROUND = 2**0.5
+ROW_BITS = 38
+OFF_CENTRE = 1.0  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,32 @@ class Scale:
         if self.group_of_class is not None:
             target = self.group_of_class.take(node * self.group_of_class.shape[1] + target)
         return Integers(self, target, weights, None)
+
+    def take(self, nodes: Array) -> Scale:
+        arrays = (self.weight_factor, self.group_of_class, self.centre, self.factor)
+        return Scale(self.groups, *(array if array is None else array[nodes] for array in arrays))
+
+    def is_fine_enough(self, ideal: Scale, totals: Totals) -> bool:
+        """Whether these nodes can keep an ancestor's scale and lose no digit that matters."""
+        # The ideal scale gives a row 2**61 / rows steps, on average.
+        slack = np.maximum(2.0 ** (61 - ROW_BITS) / totals.rows, 2)
+        pairs = ((self.weight_factor, ideal.weight_factor), (self.factor, ideal.factor))
+        if not all(own is None or (own * slack >= best).all() for own, best in pairs):
+            return False
+        if self.centre is None:
+            return self.groups <= 2 * ideal.groups
+        # Far from the centre, sums cancel and the bounds on bins grow loose.
+        off_centre = np.abs(totals.mean - self.centre) / np.sqrt(totals.squares / totals.weight)
+        return bool(
+            off_centre.max() < 100 and np.average(off_centre, weights=totals.rows) < OFF_CENTRE
+        )
+
+    def units(self, impurity: Array) -> Array:
+        """Share of each node's impurity per unit of gain on this scale."""
+        if self.factor is None:
+            return 1 / impurity
+        ratio = (1.0 if self.weight_factor is None else self.weight_factor) / self.factor
+        return np.square(ratio / np.sqrt(impurity))
 
     def slopes(self, totals: Totals) -> Array | None:
         """Regression: the most that a unit of weight can lower and raise a sum, (2, nodes)."""
@@ -210,13 +238,6 @@ class Scorer:
     total: Sums
     unit: Array  # share per unit of gain on the integer scale
 
-    @staticmethod
-    def units(scale: Scale, impurity: Array) -> Array:
-        if scale.factor is None:
-            return 1 / impurity
-        ratio = (1.0 if scale.weight_factor is None else scale.weight_factor) / scale.factor
-        return np.square(ratio / np.sqrt(impurity))
-
     def apply(self, change: Callable[[Array], Array]) -> Scorer:
         return Scorer(self.criterion, self.min_leaf, self.total.apply(change), change(self.unit))
 
@@ -224,10 +245,12 @@ class Scorer:
         return self.apply(lambda array: array.take(nodes, axis=-1))
 
     def terms(self, parts: Array, weight: Array) -> Array:
-        return cut_terms(self.criterion, parts, weight, self.total.parts, self.total.weight)
+        return cut_terms(
+            self.criterion, parts, weight, self.total.parts, self.total.weight, self.unit
+        )
 
     def add_up(self, terms: Array) -> Array:
-        return (terms[0] if len(terms) == 1 else terms.sum(axis=0)) * self.unit
+        return terms[0] if len(terms) == 1 else terms.sum(axis=0)
 
     def share(self, left: Sums) -> Array:
         return self.add_up(self.terms(left.parts, left.weight))

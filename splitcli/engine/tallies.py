@@ -2,30 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from splitcli.columns import Array
+from splitcli.engine.arrays import Runs, taken
 from splitcli.engine.bins import Bins, key_ranges, merge_ranges
 from splitcli.engine.dataset import Block
 from splitcli.engine.placement import Placement
-from splitcli.engine.sums import Integers, Scale, merge_sparse
+from splitcli.engine.sums import Scale, merge_sparse
 
-
-@dataclass(frozen=True)
-class Batch:
-    """One partition's rows in the nodes being searched."""
-
-    placement: Placement
-    integers: Integers
-    nodes: int
-
-    @classmethod
-    def of(cls, renumbering: Array, scale: Scale, placement: Placement, block: Block) -> Batch:
-        placement = placement.within(renumbering)
-        return cls(placement, placement.integers(block, scale), int(renumbering.max()) + 1)
+Within = Callable[[Placement], Placement]
 
 
 @dataclass(frozen=True)
@@ -47,6 +37,9 @@ class Tally:
         ranges = [part.ranges for part in parts if part.ranges is not None]
         return Tally(planes, None, merge_ranges(ranges) if ranges else None)
 
+    def by_node(self, nodes: int) -> Array:
+        return self.planes.reshape(*self.planes.shape[:2], nodes, -1)
+
     def used(self) -> tuple[Array, Array]:
         """The cells that hold rows, and their planes."""
         if self.cells is not None:
@@ -65,30 +58,47 @@ class Count:
     shift: int = 0
     sparse: bool = False
 
-    def codes(self, batch: Batch, block: Block, bin_numbers: Array | None) -> Array:
+    def codes(self, placement: Placement, block: Block, bin_numbers: Array | None) -> Array:
         source = bin_numbers if self.ordered and bin_numbers is not None else block.codes
-        codes = batch.placement.of(source[self.slot])
+        codes = placement.of(source[self.slot])
         return codes >> self.shift if self.shift else codes
 
 
+class _Cells:
+    """Computes `first × width + code` in the narrowest type that holds it, which is much faster."""
+
+    def __init__(self, first: Array, count: int) -> None:
+        self.first, self.count = first.astype(np.min_scalar_type(count)), count
+        self.out = np.empty(len(first), np.intp)
+
+    def __call__(self, width: int, codes: Array) -> Array:
+        narrow = np.promote_types(np.min_scalar_type(self.count * width), codes.dtype)
+        cells = np.multiply(self.first, width, dtype=narrow)
+        cells += codes
+        self.out[:] = cells
+        return self.out
+
+
 def count_all(
-    counts: list[Count], batch: Batch, block: Block, bin_numbers: Array | None = None
+    counts: list[Count],
+    within: Within,
+    nodes: int,
+    scale: Scale,
+    placement: Placement,
+    block: Block,
+    bin_numbers: Array | None = None,
 ) -> list[Tally]:
-    """Counts of equal width should be neighbours: they share their cells' offsets."""
-    node, integers, tallies = batch.placement.node, batch.integers, []
-    first_cell = integers.place(batch.nodes, node)
-    start, place, width = np.empty_like(first_cell), np.empty_like(first_cell), 0
+    placement = within(placement)
+    integers, tallies = placement.integers(block, scale), []
+    cells = _Cells(integers.place(nodes, placement.node), scale.groups * nodes)
     for count in counts:
-        codes = count.codes(batch, block, bin_numbers)
+        codes = count.codes(placement, block, bin_numbers)
         if count.sparse:
-            cells, planes = integers.tally_sparse(node * count.width + codes, squares=True)
-            tallies.append(Tally(planes, cells))
-            continue
-        if count.width != width:
-            width = count.width
-            np.multiply(first_cell, width, out=start)
-        np.add(start, codes, out=place)
-        tallies.append(Tally(integers.tally(place, batch.nodes * width, not count.ordered)))
+            used, planes = integers.tally_sparse(placement.node * count.width + codes, squares=True)
+            tallies.append(Tally(planes, used))
+        else:
+            place = cells(count.width, codes)
+            tallies.append(Tally(integers.tally(place, nodes * count.width, not count.ordered)))
     return tallies
 
 
@@ -131,27 +141,61 @@ class Fetched:
 
 
 def refine_all(
-    requests: list[Refine], batch: Batch, block: Block, bin_numbers: Array
+    requests: list[Refine],
+    within: Within,
+    scale: Scale,
+    placement: Placement,
+    block: Block,
+    bin_numbers: Array,
 ) -> list[Tally | Fetched]:
-    return [_refine(request, batch, block, bin_numbers) for request in requests]
+    placement = within(placement)
+    runs = Runs.of(placement.node)
+    return [
+        _refine(request, _nearby(request, placement, runs, bin_numbers), scale, block, bin_numbers)
+        for request in requests
+    ]
+
+
+def _nearby(request: Refine, placement: Placement, runs: Runs, bin_numbers: Array) -> Placement:
+    """The rows from the first to the last open bin of their node: a quick first sieve."""
+    count = request.count
+    is_open = (request.opened[0] >= 0).reshape(-1, count.width)[placement.node[runs.starts]]
+    if not (involved := is_open.any(axis=1)).any():
+        return placement.take(np.zeros(0, np.intp))
+    first, last = is_open.argmax(axis=1), count.width - 1 - is_open[:, ::-1].argmax(axis=1)
+    low = first << count.shift
+    reach = np.where(involved, (last + 1 << count.shift) - low, 0)
+    places = None
+    if 3 * runs.lengths[involved].sum() < len(placement.node):
+        starts, runs = runs.starts[involved], Runs(runs.lengths[involved])
+        places = runs.spread(starts - runs.starts) + np.arange(runs.ends[-1])
+        low, reach = low[involved], reach[involved]
+    rows = placement.rows if places is None else placement.positions(places)
+    beyond = taken(bin_numbers[count.slot], rows) - runs.spread(low.astype(np.uint16))
+    near = np.flatnonzero(beyond < runs.spread(reach.astype(np.uint16)))
+    return placement.take(near if places is None else places.take(near))
 
 
 def merge_refined(parts: list[Any]) -> Tally | Fetched:
     return type(parts[0]).merge(parts)
 
 
-def _refine(request: Refine, batch: Batch, block: Block, bin_numbers: Array) -> Tally | Fetched:
-    count, placement = request.count, batch.placement
-    cell = placement.node * count.width
-    cell += count.codes(batch, block, bin_numbers)
-    chosen = np.flatnonzero((request.opened[0] >= 0).take(cell))
-    opened = request.opened[0].take(cell.take(chosen)).astype(np.intp)
-    keys = block.keys[count.slot].take(placement.positions(chosen))
+def _refine(
+    request: Refine, placement: Placement, scale: Scale, block: Block, bin_numbers: Array
+) -> Tally | Fetched:
+    count = request.count
+    cell = placement.node * count.width + count.codes(placement, block, bin_numbers)
+    opened = request.opened[0].take(cell)
+    chosen = np.flatnonzero(opened >= 0)
+    opened, keys = (
+        opened.take(chosen).astype(np.intp),
+        block.keys[count.slot].take(placement.positions(chosen)),
+    )
     for zoom, numbering in zip(request.zooms, request.opened[1:], strict=False):
         opened = numbering.take(zoom.cell(opened, keys)).astype(np.intp)
         kept = np.flatnonzero(opened >= 0)
         chosen, opened, keys = chosen.take(kept), opened.take(kept), keys.take(kept)
-    integers = batch.integers.take(chosen)
+    integers = placement.take(chosen).integers(block, scale)
     if len(request.zooms) < len(request.opened):
         return Fetched(opened, keys, integers.group, integers.weights, integers.values)
     zoom = request.zooms[-1]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from splitcli.columns import Array, Rows
+from splitcli.engine.arrays import count_labels, grouped, taken
 from splitcli.engine.criteria import class_impurity
 from splitcli.options import Criterion
 
@@ -27,23 +28,27 @@ class Totals:
         cls, node: Array, count: int, target: Array, weight: Array | None, classes: int
     ) -> Totals:
         if classes:
-            cell = np.multiply(target, count, dtype=np.intp)
+            narrow = np.promote_types(np.min_scalar_type(classes * count), node.dtype)
+            cell = np.multiply(target, count, dtype=narrow, casting="unsafe")
             cell += node
-            counts = np.bincount(cell, weight, classes * count).reshape(classes, count)
-            rows = counts.sum(axis=0) if weight is None else np.bincount(node, minlength=count)
+            counts = count_labels(cell, classes * count, weight).reshape(classes, count)
+            rows = counts.sum(axis=0) if weight is None else count_labels(node, count)
             return cls(rows, counts.sum(axis=0, dtype=float), counts.astype(float), False)
-        rows = np.bincount(node, minlength=count)
-        total = rows.astype(float) if weight is None else np.bincount(node, weight, count)
-        low, high = np.full(count, np.inf), np.full(count, -np.inf)
-        np.minimum.at(low, node, target)
-        np.maximum.at(high, node, target)
-        # Sums are taken from the least value, so a target far from zero loses no digits.
-        deviation = target - low.take(node)
-        rise = _sums(node, deviation, weight, count) / np.where(rows, total, 1)
-        deviation -= rise.take(node)
-        deviation *= deviation
-        squares = _sums(node, deviation, weight, count)
-        return cls(rows, total, np.array([rise, squares, low, high]), True)
+        order, runs, present = grouped(node, count)
+        target, weight = taken(target, order), None if weight is None else taken(weight, order)
+        rows, total = np.zeros(count, np.intp), np.zeros(count)
+        detail = np.repeat([[0], [0], [np.inf], [-np.inf]], count, axis=1)
+        if len(node):
+            own = runs.lengths if weight is None else runs.sum(weight)
+            # Sums are taken from the least value, so a target far from zero loses no digits.
+            deviation = target - runs.spread(low := runs.min(target))
+            rise = runs.sum(deviation if weight is None else deviation * weight) / own
+            deviation -= runs.spread(rise)
+            deviation *= deviation
+            squares = runs.sum(deviation if weight is None else deviation * weight)
+            rows[present], total[present] = runs.lengths, own
+            detail[:, present] = rise, squares, low, runs.max(target)
+        return cls(rows, total, detail, True)
 
     @staticmethod
     def merge(parts: list[Totals]) -> Totals:
@@ -106,7 +111,3 @@ class Totals:
         if self.regression:
             return self.squares / np.where(self.rows, self.weight, 1)
         return class_impurity(criterion, self.counts / np.where(self.rows, self.weight, 1))
-
-
-def _sums(node: Array, values: Array, weight: Array | None, count: int) -> Array:
-    return np.bincount(node, values if weight is None else values * weight, count)

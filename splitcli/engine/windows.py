@@ -21,7 +21,7 @@ from splitcli.engine.sums import Integers, Scale, Scorer, Sums
 from splitcli.engine.tallies import Count, Fetched, Refine, Tally, Zoom
 
 # Open bins with more rows than this, in all and on average, are divided again instead of sorted.
-FETCH_ROWS = 20_000
+FETCH_ROWS = 60_000
 FETCH_ROWS_PER_BIN = 24
 SCAN_CELLS = 1 << 18
 
@@ -54,7 +54,7 @@ class Opened:
             return None
         assert answer.ranges is not None
         shape = (len(self.node), self.request.zooms[-1].width)
-        planes = answer.planes.reshape(*answer.planes.shape[:2], *shape)
+        planes = answer.by_node(len(self.node))
         ranges = Bins(answer.ranges.low.reshape(shape), answer.ranges.high.reshape(shape))
         return Window(self.frame, self.node, self.before, planes, ranges, self.request, cuts)
 
@@ -115,7 +115,7 @@ class Window:
     def first(
         cls, frame: Frame, count: Count, bins: Bins, tally: Tally, gappy: bool, cuts: Cuts
     ) -> Window:
-        planes = tally.planes.reshape(*tally.planes.shape[:2], len(frame.nodes), count.width)
+        planes = tally.by_node(len(frame.nodes))
         ranges = bins.merged(count.shift)
         if gappy:
             frame = replace(frame, missing=frame.scale.sums(planes[..., len(ranges.low)]))

@@ -51,6 +51,13 @@ class Partitions(ABC, Generic[T]):
     @abstractmethod
     def followed_by(self, other: Partitions[T]) -> Partitions[T]: ...
 
+    def release(self) -> None:
+        """Give back the memory; these partitions will not be used again."""
+
+    def drain(self, function: Callable[[T], U]) -> Partitions[U]:
+        """`map`, then `release`; in memory, each partition goes as soon as it has been used."""
+        return self.map(function)
+
     def view(self, function: Callable[..., U], *others: Partitions[Any]) -> Partitions[U]:
         """Like `map`, for a function that is cheaper to repeat than its result is to store."""
         return self.map(function, *others)
@@ -100,6 +107,14 @@ class InMemory(Local[T]):
 
     def spread(self, values: Sequence[U]) -> Partitions[U]:
         return InMemory(values)
+
+    def release(self) -> None:
+        self._values = ()
+
+    def drain(self, function: Callable[[T], U]) -> Partitions[U]:
+        waiting = dict(enumerate(self._values))
+        self.release()
+        return InMemory(list(each(lambda at: function(waiting.pop(at)), range(len(waiting)))))
 
     def followed_by(self, other: Partitions[T]) -> Partitions[T]:
         if isinstance(other, InMemory):

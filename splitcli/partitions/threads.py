@@ -42,9 +42,12 @@ def _pool(size: int, _process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size, _PREFIX)
 
 
-def each(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
-    """Yield the results in order, running only a little ahead so that few wait in memory."""
-    size = jobs()
+def each(function: Callable[[T], U], items: Sequence[T], threaded: bool = True) -> Iterator[U]:
+    """Yield the results in order, running only a little ahead so that few wait in memory.
+
+    Work on small arrays should not be `threaded`: passing the interpreter lock would cost more.
+    """
+    size = jobs() if threaded else 1
     if size == 1 or len(items) < 2 or threading.current_thread().name.startswith(_PREFIX):
         for done, item in enumerate(items):
             advance(done, len(items))
@@ -64,5 +67,5 @@ def each(function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
             future.exception()
 
 
-def run_all(tasks: Sequence[Callable[[], U]]) -> list[U]:
-    return list(each(lambda task: task(), tasks))
+def run_all(tasks: Sequence[Callable[[], U]], threaded: bool = True) -> list[U]:
+    return list(each(lambda task: task(), tasks, threaded))

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from splitcli.columns import contiguous
 from splitcli.errors import SplitError
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.pieces import Cells
@@ -76,7 +77,7 @@ class TextPiece:
         if not keep_empty_rows:
             table = _without(table, [""] * form.width, "empty row", left_out)
         table = _without(table, list(form.header), _REPEATED_HEADER, left_out)
-        columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+        columns = list(map(contiguous, table.columns))
         if len(data) > MAX_CELL_BYTES:
             self._check_sizes(data, columns)
         return Cells(columns, left_out, form.decimal)
@@ -94,14 +95,14 @@ class TextPiece:
             ragged.append(row)
             return "skip"
 
+        # As one block that ends a line, the text needs no search for quoted line breaks.
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+            pa.BufferReader(data if data[-1:] in b"\r\n" else data + b"\n"),
             pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=len(data) + 2, column_names=names
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.form.dialect.sep,
-                newlines_in_values=True,
                 ignore_empty_lines=not blank_lines,
                 invalid_row_handler=set_aside,
             ),
@@ -173,7 +174,7 @@ def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str]) ->
             same = pc.ends_with(column if rows is None else pc.utf8_rtrim_whitespace(column), cell)
         else:
             same = pc.utf8_is_space(column).fill_null(True)
-        found = pc.indices_nonzero(same.combine_chunks()).to_numpy()
+        found = pc.indices_nonzero(contiguous(same)).to_numpy()
         rows = found if rows is None else rows[found]
         if not len(rows):
             return table

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.columns import Array, Kind
+from splitcli.columns import Array, Column, Kind, column_of
 from splitcli.partitions.threads import each
 from splitcli.reading.dates import MOMENT
 from splitcli.reading.evidence import DAY_FIRST
@@ -32,7 +32,7 @@ class Typing:
         arrays = [
             self._typed(part.columns[at], how, part.rows) for at, how in self.decisions.items()
         ]
-        arrays += [pd.array(cells, dtype="str") for cells in part.verbatim]
+        arrays += map(pd.arrays.ArrowExtensionArray, part.verbatim)
         return pd.DataFrame(dict(enumerate(arrays)), index=pd.RangeIndex(part.rows), copy=False)
 
     def _typed(self, column: Numbers | Words, decision: Decision, rows: int) -> Any:
@@ -55,29 +55,26 @@ class Typing:
         for marker in self.na:
             with suppress(ValueError):  # --na -1 also means -1.0
                 missing = missing | (values == float(marker))
-        if not missing.any():
-            return values
         if values.dtype.kind == "f":
             return np.where(missing, np.nan, values) if self.na else values
-        return pd.arrays.IntegerArray(values, missing)
+        return _whole_numbers(values, missing)
 
-    def _categories(self, column: Words) -> pd.Categorical:
+    def _categories(self, column: Words) -> pd.arrays.ArrowExtensionArray:
+        """Arrow's kind of category, as pandas' own takes a hundred times longer to make."""
         codes, texts = column.codes, column.texts
-        dropped = pa.array(["", *self.markers, *self.na])
-        if column.cleaned or column.marker.any() or self.na or not _all_filled(texts):
-            coded = pc.if_else(pc.is_in(texts, dropped), None, texts).dictionary_encode()
+        if column.untidy or column.marker.any():
+            dropped = pc.is_in(texts, pa.array(["", *self.markers, *self.na]))
+            coded = pc.if_else(dropped, None, texts).dictionary_encode()
             renumbering = np.append(coded.indices.fill_null(-1).to_numpy(), -1)
             codes, texts = renumbering.astype(codes.dtype)[codes], coded.dictionary
-        return _categorical(codes, texts)
+        indices = pa.array(codes, mask=codes < 0 if codes.min(initial=0) < 0 else None)
+        return pd.arrays.ArrowExtensionArray(
+            pa.DictionaryArray.from_arrays(indices, texts, safe=False)
+        )
 
 
-def _all_filled(texts: pa.Array) -> bool:
-    return bool(pc.index(texts, "").as_py() < 0)
-
-
-def _categorical(codes: Array, texts: pa.Array) -> pd.Categorical:
-    levels = pd.Index(pd.array(texts.cast(pa.large_string()), dtype="str"), copy=False)
-    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(levels), validate=False)
+def _whole_numbers(values: Array, missing: Array) -> Any:
+    return pd.arrays.IntegerArray(values, missing) if missing.any() else values
 
 
 def _parsed(column: Words, decimal: str) -> tuple[Array, Array]:
@@ -89,32 +86,35 @@ def _parsed(column: Words, decimal: str) -> tuple[Array, Array]:
 
 
 def one_frame(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
+    """With the dtypes that pandas users expect."""
     pieces = list(zip(*([series for _, series in frame.items()] for frame in frames), strict=True))
-    return pd.DataFrame(dict(zip(names, each(_joined, pieces), strict=True)), copy=False)
+    columns = each(_joined, pieces, threaded=len(frames) > 1)
+    return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
 
 
 def _joined(pieces: tuple[pd.Series, ...]) -> Any:
-    if isinstance(pieces[0].dtype, pd.CategoricalDtype):
-        levels = [pa.chunked_array(pa.array(p.dtype.categories, pa.large_string())) for p in pieces]
-        distinct = pc.unique(
-            pa.chunked_array([c for own in levels for c in own.chunks], pa.large_string())
-        )
-        distinct = distinct.take(pc.array_sort_indices(distinct))
-        small = np.min_scalar_type(-len(distinct) - 2)
-        codes = [
-            np.append(pc.index_in(own, distinct).to_numpy(), -1)
-            .astype(small)
-            .take(piece.array.codes)
-            for own, piece in zip(levels, pieces, strict=True)
-        ]
-        return _categorical(np.concatenate(codes), distinct)
-    if any(piece.dtype.kind == "f" for piece in pieces):
-        return np.concatenate(
-            [
-                piece.to_numpy(float, na_value=np.nan) if piece.dtype != float else piece.to_numpy()
-                for piece in pieces
-            ]
-        )
-    if len({piece.dtype.kind for piece in pieces}) > 1 and min(p.min() for p in pieces) >= 0:
-        pieces = tuple(piece.astype("UInt64") for piece in pieces)
-    return pd.concat(pieces, ignore_index=True).array
+    if all(
+        isinstance(piece.dtype, np.dtype) and piece.dtype == pieces[0].dtype for piece in pieces
+    ):
+        return np.concatenate([piece.to_numpy() for piece in pieces])
+    columns = list(map(column_of, pieces))
+    if columns[0].levels is not None:
+        return _categorical(columns)
+    missing = np.concatenate([column.missing for column in columns])
+    kinds = {column.values.dtype.kind for column in columns}
+    signed = "u" not in kinds or any(column.present.min(initial=0) < 0 for column in columns)
+    dtype = (
+        float if "f" in kinds or (signed and "u" in kinds) else np.int64 if signed else np.uint64
+    )
+    values = np.concatenate([column.values for column in columns], dtype=dtype, casting="unsafe")
+    return np.where(missing, np.nan, values) if dtype is float else _whole_numbers(values, missing)
+
+
+def _categorical(columns: list[Column]) -> pd.Categorical:
+    distinct = pc.unique(pa.chunked_array([column.levels for column in columns]))
+    distinct = distinct.take(pc.array_sort_indices(distinct))
+    narrow = np.min_scalar_type(-len(distinct) - 2)
+    renumberings = (np.append(pc.index_in(c.levels, distinct).to_numpy(), -1) for c in columns)
+    codes = [r.astype(narrow).take(c.values) for r, c in zip(renumberings, columns, strict=True)]
+    dtype = pd.CategoricalDtype(pd.Index(pd.array(distinct, dtype="str"), copy=False))
+    return pd.Categorical.from_codes(np.concatenate(codes), dtype=dtype, validate=False)

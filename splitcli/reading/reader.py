@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
+import pyarrow as pa
 
 from splitcli.columns import Kind
 from splitcli.errors import SplitError
@@ -26,6 +27,8 @@ from splitcli.reading.source import open_source
 from splitcli.reading.untyped import Request, Task, read_partition
 from splitcli.table import Table
 from splitcli.words import counted, find_names, listed, matches, quoted, unique_names
+
+FEWEST_ROWS = 30_000
 
 
 class Saved(Protocol):
@@ -102,6 +105,7 @@ def read_files(
         if not again:
             break
         request = replace(request, as_words=request.as_words | again)
+    pa.default_memory_pool().release_unused()
     if not summary.rows and not expected.keep_empty_rows:
         raise SplitError(f"{source} has no data rows. If its one line is data, give --no-header.")
     notes = [note for file in files for note in file.notes]
@@ -157,8 +161,11 @@ def _tasks(files: list[Opened], names: list[str], runtime: Runtime) -> Partition
     ends = np.cumsum([task.piece.cells for task in tasks])
     home = runtime.home(ends[-1])
     count = int(ends[-1] // home.cells) + 1
+    if home.partitions.in_memory:
+        # Each partition costs some time per column, so a wide table with few rows stays whole.
+        count = min(count, int(ends[-1] / len(names)) // FEWEST_ROWS + 1)
     # An even number keeps two cores equally busy.
-    count = min(len(tasks), count + count % 2)
+    count = min(len(tasks), count + count % 2 * (count > 1))
     cuts = sorted(
         {
             0,

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.columns import Array
+from splitcli.columns import Array, contiguous
+from splitcli.partitions.threads import each
 from splitcli.reading.dates import LIKELY, Dates, parse_dates, with_format
 from splitcli.reading.numbers import MARKERS, PATTERNS, Plain, flags, narrowed, plain_numbers
 from splitcli.reading.pieces import Piece
@@ -49,8 +52,7 @@ class Words:
 
     codes: Array
     texts: pa.Array
-    # The texts may repeat, where cleaning made them equal.
-    cleaned: bool
+    untidy: bool  # some texts are blank, or repeat now that they are cleaned
     marker: Array
     fits: dict[str, Array] = field(default_factory=dict)  # a number, by decimal mark
     dates: Dates | None = None
@@ -65,25 +67,16 @@ class Untyped:
 
 
 def read_partition(request: Request, tasks: list[Task]) -> Untyped:
-    found: list[list[Plain | pa.Array]] = []
-    verbatim: list[list[pa.Array]] = []
-    left_out: Counter[str] = Counter()
-    as_words, decimals = set(request.as_words), set()
-    for task in tasks:
-        cells = task.piece.read(request.keep_empty_rows)
-        columns = cells.columns if task.order is None else [cells.columns[at] for at in task.order]
-        typed = [
-            _as_text(column) if at in as_words else _try_numbers(column, cells.decimal, request)
-            for at, column in enumerate(columns)
-        ]
-        as_words.update(at for at, column in enumerate(typed) if not isinstance(column, Plain))
-        found.append(typed)
-        verbatim.append([_as_text(columns[at]) for at in request.verbatim])
-        left_out += cells.left_out
-        decimals.add(cells.decimal or ".")
-    if any(isinstance(found[0][at], Plain) for at in as_words):
-        # A column turned out to be words after its first pieces had become numbers.
+    # A table that is one partition still gets every thread, a piece to each.
+    found, verbatim, left_outs, marks = zip(
+        *each(partial(_read_piece, request), tasks), strict=True
+    )
+    as_words = {
+        at for piece in found for at, cells in enumerate(piece) if not isinstance(cells, Plain)
+    }
+    if any(_lost_text(piece[at]) for piece in found for at in as_words):
         return read_partition(replace(request, as_words=frozenset(as_words)), tasks)
+    decimals, left_out = set(marks), sum(left_outs, Counter[str]())
     by_column = list(zip(*found, strict=True))
     words = dict(
         zip(
@@ -100,7 +93,26 @@ def read_partition(request: Request, tasks: list[Task]) -> Untyped:
     return Untyped(rows, joined, list(map(pa.chunked_array, zip(*verbatim, strict=True))), left_out)
 
 
-def _as_text(cells: pa.Array) -> pa.Array:
+def _read_piece(
+    request: Request, task: Task
+) -> tuple[list[Any], list[pa.Array], Counter[str], str]:
+    cells = task.piece.read(request.keep_empty_rows)
+    columns = cells.columns if task.order is None else [cells.columns[at] for at in task.order]
+    typed = [
+        _as_text(column) if at in request.as_words else _try_numbers(column, cells.decimal, request)
+        for at, column in enumerate(columns)
+    ]
+    verbatim = [_as_text(columns[at]) for at in request.verbatim]
+    return typed, verbatim, cells.left_out, cells.decimal or "."
+
+
+def _lost_text(cells: Plain | pa.Array) -> bool:
+    """Whether this piece of a column of words has become numbers."""
+    return isinstance(cells, Plain) and cells.numbers.null_count < len(cells.numbers)
+
+
+def _as_text(cells: Plain | pa.Array) -> pa.Array:
+    cells = cells.numbers if isinstance(cells, Plain) else cells
     return cells if cells.type == pa.string() else cells.cast(pa.string())
 
 
@@ -139,7 +151,10 @@ def _words(columns: list[tuple[pa.Array, ...]], request: Request) -> list[Words]
     """All the columns' distinct texts are judged together: a wide table has thousands of columns."""
     if not columns:
         return []
-    coded = [pa.chunked_array(pieces).dictionary_encode().combine_chunks() for pieces in columns]
+    coded = [
+        contiguous(pa.chunked_array(map(_as_text, pieces)).dictionary_encode())
+        for pieces in columns
+    ]
     written = pa.concat_arrays([column.dictionary for column in coded])
     texts = _cleaned(written)
     changed = pc.not_equal(texts, written).to_numpy(zero_copy_only=False)
@@ -156,7 +171,9 @@ def _words(columns: list[tuple[pa.Array, ...]], request: Request) -> list[Words]
         codes = codes.astype(np.min_scalar_type(-len(column.dictionary) - 2))
         # A slice would carry every column's texts with it to disk or to another worker.
         some = pa.concat_arrays([texts[own]])
-        words = Words(codes, some, bool(changed[own].any()), marker[own] & ~empty[own])
+        words = Words(
+            codes, some, bool((changed[own] | empty[own]).any()), marker[own] & ~empty[own]
+        )
         found.append(_judged(words, likely[own], request) if likely[own].any() else words)
     return found
 

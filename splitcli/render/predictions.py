@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.columns import Array
+from splitcli.columns import Array, contiguous
 from splitcli.render.escapes import FORMULA, NOT_FORMULA, csv_line
 
 _TEXT = pa.large_string()
@@ -27,10 +27,9 @@ def prediction_csv(
     for leaves, kept in parts:
         lines = endings.take(leaves)
         if kept.shape[1]:
-            cells = [_escaped(pa.array(column, _TEXT)) for _, column in kept.items()]
+            cells = [_escaped(pa.array(column.array).cast(_TEXT)) for _, column in kept.items()]
             lines = pc.binary_join_element_wise(*cells, lines, _text(","))
-        lines = lines.combine_chunks() if isinstance(lines, pa.ChunkedArray) else lines
-        whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+        whole = pa.LargeListArray.from_arrays([0, len(lines)], contiguous(lines))
         # The header waits for the first rows, so that a refusal leaves no output behind.
         yield header + pc.binary_join(whole, _text(""))[0].as_py()
         header = ""

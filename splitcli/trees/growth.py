@@ -87,10 +87,11 @@ def _expand(
     searcher: Searcher, settings: Settings, limits: Limits, nodes: Nodes, attempts: int | None
 ) -> list[Level]:
     dataset, levels = searcher.dataset, []
-    parent = root = np.arange(len(nodes.totals))
+    root = np.arange(len(nodes.totals))
     while True:
         totals, impurity = nodes.totals, nodes.totals.impurity(settings.criterion)
         stop = np.where(impurity > 0, Stop.MAX_DEPTH, Stop.PURE)
+        parent = root if nodes.parent is None else nodes.parent
         level = Level(totals, impurity, parent, root, stop, np.zeros(len(totals)))
         levels.append(level)
         if len(levels) > limits.max_depth or not impurity.any() or not settings.searched.any():
@@ -109,8 +110,7 @@ def _expand(
                 level.competitors.append((rival, rival.splits.apply(dataset, nodes, some)[1]))
         level.chosen = findings.choose(leader[expanded], expanded)
         nodes, level.measured = level.chosen.splits.apply(dataset, nodes, expanded)
-        parent = level.chosen.splits.branches.spread(expanded)
-        root = root[parent]
+        root = root[nodes.parent]
 
 
 def _judge(level: Level, findings: Findings, leader: Array, limits: Limits) -> None:
