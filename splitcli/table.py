@@ -15,7 +15,7 @@ from splitcli.partitions.base import InMemory, Partitions
 from splitcli.words import find_name, find_names, unique_names
 
 # Large enough that NumPy, not Python, takes the time; small enough to stay in the cache.
-PARTITION_ROWS = 170_000
+PARTITION_ROWS = 260_000
 
 Columns = dict[str, Column]
 

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
@@ -113,5 +114,9 @@ def main() -> NoReturn:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), _stop)
     status = run(sys.argv[1:])
-    gc.freeze()
+    # Tearing pandas down takes a tenth of a short run. Only a cluster leaves anything to wait for.
+    if "distributed" not in sys.modules and not sys.gettrace():
+        with suppress(OSError, AttributeError):
+            sys.stdout.flush()
+        os._exit(status)
     sys.exit(status)

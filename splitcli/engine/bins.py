@@ -12,6 +12,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from splitcli.columns import Array
+from splitcli.engine.arrays import ONE, Runs
 from splitcli.engine.dataset import Block, Dataset
 from splitcli.partitions.base import Partitions, joined, merge_each
 
@@ -54,14 +55,17 @@ class Bins:
 
 @dataclass(frozen=True)
 class _Grid:
+    """Finds a key's bin. Where values repeat a lot the bins are `provisional`: narrowed to the
+    keys that they turn out to hold, many hold a single value, and never need to be opened."""
+
     floor: np.uint64
     ceiling: np.uint64
     cell_shift: np.uint64
     shifts: Array
     bases: Array
-    count: int
+    bins: Bins
     missing_key: int | None
-    is_identity: bool  # each key is its own bin
+    provisional: bool
 
     @classmethod
     def of(cls, sample: Array, missing_key: int, gappy: bool, wanted: int) -> _Grid:
@@ -70,35 +74,33 @@ class _Grid:
         if missing_key >> CELL_BITS and len(sample):
             trim = len(sample) // 1000
             floor, ceiling = int(sample[trim]), int(sample[-1 - trim])
-        # Cells start at multiples of their size: for floats, at powers of two.
         cell_shift = max(0, (ceiling - floor).bit_length() - CELL_BITS)
-        floor = floor >> cell_shift << cell_shift
         cells = ((ceiling - floor) >> cell_shift) + 1
         offsets = sample.clip(floor, ceiling) - np.uint64(floor)
         counts = np.bincount((offsets >> np.uint64(cell_shift)).view(np.int64), minlength=cells)
         bits = np.log2(np.maximum(counts * (wanted / max(len(sample), 1)), 1)).round()
         bits = np.minimum(bits.astype(np.int64), cell_shift)
-        sizes = 1 << bits
-        bases = sizes.cumsum() - sizes - (np.arange(cells) << bits)
-        shifts = (cell_shift - bits).astype(np.uint64)
+        runs, shifts = Runs(1 << bits), (cell_shift - bits).astype(np.uint64)
+        first_bins = np.arange(cells) << bits
+        starts = (runs.spread(first_bins) + runs.position).view(np.uint64) << runs.spread(shifts)
+        low = starts[starts <= ceiling - floor] + np.uint64(floor)
+        high = np.append(low[1:] - ONE, np.uint64(missing_key - 1))
+        low[0] = 0
+        repeats = 2 * len(Runs.of(sample)) < len(sample) and missing_key > FEW_VALUES
         limits = np.uint64(floor), np.uint64(ceiling), np.uint64(cell_shift)
-        return cls(
-            *limits,
-            shifts,
-            bases,
-            int(sizes.sum()),
-            missing_key if gappy else None,
-            missing_key <= FEW_VALUES,
-        )
+        about = (shifts, runs.starts - first_bins, Bins(low, high))
+        return cls(*limits, *about, missing_key if gappy else None, repeats)
 
     def bin_of(self, keys: Array) -> Array:
-        offsets = keys.clip(self.floor, self.ceiling)
-        offsets -= self.floor
-        if not self.cell_shift:
-            return offsets.view(np.int64)
-        cell = (offsets >> self.cell_shift).view(np.int64)
-        offsets >>= self.shifts.take(cell)
-        return offsets.view(np.int64) + self.bases.take(cell)
+        number = keys.clip(self.floor, self.ceiling)
+        number -= self.floor
+        if self.cell_shift:
+            cell = (number >> self.cell_shift).view(np.int64)
+            number >>= self.shifts.take(cell)
+            number += self.bases.take(cell).view(np.uint64)
+        if self.missing_key is not None:
+            np.putmask(number, keys == self.missing_key, self.bins.missing_bin)
+        return number.view(np.int64)
 
 
 class Binned:
@@ -127,9 +129,12 @@ class Binned:
         gappy = dataset.gappy[dataset.ordered].tolist()
         grids = list(map(_Grid.of, samples, missing_keys, gappy, [wanted] * len(gappy)))
         placed = blocks.map(partial(_place, grids))
-        ranges = placed.fold(_ranges, partial(merge_each, merge_ranges))
-        bins, renumberings = zip(*map(_without_empty_bins, ranges), strict=True)
-        return list(bins), placed.map(partial(_renumber, renumberings))
+        if not any(grid.provisional for grid in grids):
+            return [grid.bins for grid in grids], placed.view(_numbers)
+        ranges = iter(placed.fold(_ranges, partial(merge_each, merge_ranges)))
+        settled = [_narrowed(next(ranges)) if g.provisional else (g.bins, None) for g in grids]
+        bins, renumberings = zip(*settled, strict=True)
+        return list(bins), placed.drain(partial(_renumber, renumberings))
 
 
 def _sample(step: int, block: Block) -> list[Array]:
@@ -151,30 +156,27 @@ def merge_ranges(parts: list[Bins]) -> Bins:
 def _place(grids: list[_Grid], block: Block) -> tuple[Array, list[Bins]]:
     numbers, ranges = np.empty(block.keys.shape, np.uint16), []
     for grid, keys, out in zip(grids, block.keys, numbers, strict=True):
-        if grid.is_identity:
-            out[:] = keys
-            ranges.append(Bins(*[np.arange(grid.count + 1, dtype=np.uint64)] * 2))
-            continue
-        number = grid.bin_of(keys)
-        if grid.missing_key is not None:
-            np.putmask(number, keys == grid.missing_key, grid.count)
-        ranges.append(key_ranges(number, grid.count + 1, keys))
-        out[:] = number
+        out[:] = number = grid.bin_of(keys)
+        if grid.provisional:
+            ranges.append(key_ranges(number, grid.bins.missing_bin + 1, keys))
     return numbers, ranges
+
+
+def _numbers(placed: tuple[Array, list[Bins]]) -> Array:
+    return placed[0]
 
 
 def _ranges(placed: tuple[Array, list[Bins]]) -> list[Bins]:
     return placed[1]
 
 
-def _without_empty_bins(ranges: Bins) -> tuple[Bins, Array]:
+def _narrowed(ranges: Bins) -> tuple[Bins, Array]:
+    """Without the empty bins, and each old bin's new number."""
     used = (ranges.low <= ranges.high)[:-1]
     bins = Bins(ranges.low[:-1][used], ranges.high[:-1][used])
     return bins, np.append(used.cumsum() - 1, bins.missing_bin).astype(np.uint16)
 
 
-def _renumber(renumberings: tuple[Array, ...], placed: tuple[Array, list[Bins]]) -> Array:
-    numbers = np.empty_like(placed[0])
-    for renumbering, old, new in zip(renumberings, placed[0], numbers, strict=True):
-        renumbering.take(old, out=new, mode="clip")
-    return numbers
+def _renumber(renumberings: tuple[Array | None, ...], placed: tuple[Array, list[Bins]]) -> Array:
+    pairs = zip(renumberings, placed[0], strict=True)
+    return np.array([old if new is None else new.take(old) for new, old in pairs])

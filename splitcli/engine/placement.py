@@ -33,6 +33,19 @@ class Placement:
         rows = self.positions(np.flatnonzero(runs.spread(kept)))
         return Placement(rows, numbers[kept].repeat(runs.lengths[kept]))
 
+    def in_table_order(self, size: int, count: int) -> Placement:
+        """No longer node by node, but much kinder to the cache. Unchanged if a row repeats."""
+        if count == 1 or 16 * len(self.node) < size:
+            return self
+        label = np.full(size, count, np.min_scalar_type(count))
+        label[self.rows] = self.node
+        rows = np.flatnonzero(label != count)
+        return (
+            Placement(rows, label.take(rows).astype(np.intp))
+            if len(rows) == len(self.node)
+            else self
+        )
+
     def take(self, chosen: Array) -> Placement:
         return Placement(self.positions(chosen), self.node.take(chosen))
 

@@ -198,18 +198,19 @@ class Integers:
         The planes are rows; if weighted, weight and squared weight; in regression, the target.
         """
         size = self.scale.groups * cells
-        amounts: list[Array | None] = []
-        if self.weights is not None:
-            squared = np.square(self.weights * 2.0**-31).astype(np.int64) + 1 if squares else None
-            amounts += [self.weights, squared]
+        planes = np.zeros((self.scale.planes, size), np.int64)
+
+        def add_up(sums: Array, amounts: Array | int) -> None:
+            tiled = place.ndim > 1 and isinstance(amounts, np.ndarray)
+            np.add.at(sums, place.ravel(), np.tile(amounts, len(place)) if tiled else amounts)
+
+        add_up(planes[0], 1)
         if self.values is not None:
-            amounts.append(self.values)
-        flat = place.ravel()
-        planes = np.zeros((1 + len(amounts), size), np.int64)
-        np.add.at(planes[0], flat, 1)
-        for plane, amount in zip(planes[1:], amounts, strict=True):
-            if amount is not None:
-                np.add.at(plane, flat, amount if place.ndim == 1 else np.tile(amount, len(place)))
+            add_up(planes[-1], self.values)
+        if self.weights is not None:
+            add_up(planes[1], self.weights)
+            if squares:
+                add_up(planes[2], np.square(self.weights * 2.0**-31).astype(np.int64) + 1)
         return planes.reshape(len(planes), self.scale.groups, cells)
 
     def tally_sparse(self, cell: Array, squares: bool = False) -> tuple[Array, Array]:

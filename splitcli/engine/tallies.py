@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,7 @@ def count_all(
     block: Block,
     bin_numbers: Array | None = None,
 ) -> list[Tally]:
-    placement = within(placement)
+    placement = within(placement).in_table_order(len(block), nodes)
     integers, tallies = placement.integers(block, scale), []
     cells = _Cells(integers.place(nodes, placement.node), scale.groups * nodes)
     for count in counts:
@@ -125,6 +126,13 @@ class Refine:
     opened: tuple[Array, ...]
     zooms: tuple[Zoom, ...]
 
+    @cached_property
+    def sieve(self) -> Array:
+        """By node: the first unmerged bin that is open, and how many there are up to the last."""
+        is_open, shift = (self.opened[0] >= 0).reshape(-1, self.count.width), self.count.shift
+        first, stop = is_open.argmax(axis=1), self.count.width - is_open[:, ::-1].argmax(axis=1)
+        return (np.array([first, (stop - first) * is_open.any(axis=1)]) << shift).astype(np.uint16)
+
 
 @dataclass(frozen=True)
 class Fetched:
@@ -159,20 +167,17 @@ def refine_all(
 def _nearby(request: Refine, placement: Placement, runs: Runs, bin_numbers: Array) -> Placement:
     """The rows from the first to the last open bin of their node: a quick first sieve."""
     count = request.count
-    is_open = (request.opened[0] >= 0).reshape(-1, count.width)[placement.node[runs.starts]]
-    if not (involved := is_open.any(axis=1)).any():
+    low, reach = request.sieve[:, placement.node[runs.starts]]
+    if not (involved := reach > 0).any():
         return placement.take(np.zeros(0, np.intp))
-    first, last = is_open.argmax(axis=1), count.width - 1 - is_open[:, ::-1].argmax(axis=1)
-    low = first << count.shift
-    reach = np.where(involved, (last + 1 << count.shift) - low, 0)
     places = None
     if 3 * runs.lengths[involved].sum() < len(placement.node):
         starts, runs = runs.starts[involved], Runs(runs.lengths[involved])
         places = runs.spread(starts - runs.starts) + np.arange(runs.ends[-1])
         low, reach = low[involved], reach[involved]
     rows = placement.rows if places is None else placement.positions(places)
-    beyond = taken(bin_numbers[count.slot], rows) - runs.spread(low.astype(np.uint16))
-    near = np.flatnonzero(beyond < runs.spread(reach.astype(np.uint16)))
+    beyond = taken(bin_numbers[count.slot], rows) - runs.spread(low)
+    near = np.flatnonzero(beyond < runs.spread(reach))
     return placement.take(near if places is None else places.take(near))
 
 

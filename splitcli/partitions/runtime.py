@@ -68,7 +68,7 @@ class Runtime(ExitStack):
         limit = self.limit or max(available_memory() * 0.8, LEAST_LIMIT)
         if self.in_memory or OVERHEAD + (self._cells_in_memory + cells) * BYTES_PER_CELL <= limit:
             self._cells_in_memory += cells
-            return Home(InMemory([]), PARTITION_CELLS)
+            return Home(InMemory([]), PARTITION_CELLS * 3 // 2)
         from splitcli.partitions.disk import OnDisk
 
         at_once = (limit - OVERHEAD) / (1.4 * BYTES_PER_CELL)

@@ -43,6 +43,7 @@ PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
 def decimal_votes(cells: list[str]) -> dict[str, int]:
     """How many of a few cells can be read with only this decimal mark."""
     marked = [cell for cell in cells if len(cell) < 40 and ("." in cell or "," in cell)]
+    marked = [cell for cell in marked if re.search(r"\d[.,]\d", cell)]
     # Most files are settled by plain decimals, without compiling the full patterns.
     if plain := [
         cell for cell in marked if re.fullmatch(r"-?\d+[.,](?:\d\d?|\d{4,})|-?0[.,]\d+", cell)
