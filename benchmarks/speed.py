@@ -1,4 +1,4 @@
-"""Time `rank` and `tree --max-depth 8` beside the peers, and print the tables of docs/performance.md.
+"""Time `rank` and `tree --max-depth 8` beside the peers.
 
     python benchmarks/speed.py [--runs 5] [--seed 0] [WORKLOAD...]
 

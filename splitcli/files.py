@@ -14,7 +14,7 @@ PathLike = str | os.PathLike[str]
 def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
     """Check, before any work, that each output has a folder and is no input or other output."""
     taken = [Path("/dev/stdin" if path == "-" else path) for path in inputs if path is not None]
-    for output in (Path(path) for path in outputs if path not in (None, "-")):  # type: ignore[arg-type]
+    for output in (Path(path) for path in outputs if path not in (None, "-")):
         if output.is_dir():
             raise SplitError(f"cannot write {output}: it is a folder. Give a file name.")
         if not output.resolve().parent.is_dir():

@@ -11,7 +11,7 @@ import pandas as pd
 
 from splitcli.columns import ALL, Column, Kind, Rows, column_of
 from splitcli.errors import SplitError
-from splitcli.partitions.base import InMemory, Partitions
+from splitcli.partitions.base import InMemory, Partitions, added
 from splitcli.words import find_name, find_names, unique_names
 
 # Large enough that NumPy, not Python, takes the time; small enough to stay in the cache.
@@ -54,7 +54,7 @@ class Table:
 
     @property
     def rows(self) -> int:
-        return self.frames.fold(len, sum)
+        return self.frames.fold(len, added)
 
     @property
     def markers(self) -> tuple[str, ...]:

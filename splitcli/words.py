@@ -79,7 +79,7 @@ def percent(share: float) -> str:
 
 
 def _loose(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip().casefold()
 
 
 def matches(wanted: str, names: Collection[str]) -> list[str]:

@@ -6,6 +6,8 @@ from splitcli import table
 from splitcli.engine import binned_search, bins, search, windows
 
 ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_data"
+TENNIS = SAMPLES / "tennis.csv"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
@@ -23,3 +25,36 @@ def route(request, monkeypatch):
         monkeypatch.setattr(windows, "FETCH_ROWS", 0)
         monkeypatch.setattr(windows, "FETCH_ROWS_PER_BIN", 3)
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def plain_terminal(monkeypatch, tmp_path):
+    """Start each test in an empty folder, at 80 columns, with no colour forced."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    for name in ("FORCE_COLOR", "SPLITCLI_TRACEBACK"):
+        monkeypatch.delenv(name, raising=False)
+
+
+def saved(content, name="table.csv"):
+    """Write text, bytes or a DataFrame into the test's folder."""
+    if hasattr(content, "to_csv"):
+        content = content.to_csv(index=False)
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def assert_close(one, other, place="document"):
+    """The same JSON, with figures equal to 1e-9."""
+    if isinstance(one, dict):
+        assert list(one) == list(other), place
+        for key in one:
+            assert_close(one[key], other[key], f"{place}.{key}")
+    elif isinstance(one, list):
+        assert len(one) == len(other), place
+        for at, pair in enumerate(zip(one, other, strict=True)):
+            assert_close(*pair, f"{place}[{at}]")
+    else:
+        assert one == (
+            pytest.approx(other, rel=1e-9, abs=1e-13) if type(one) is float else other
+        ), place

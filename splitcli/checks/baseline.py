@@ -1,8 +1,9 @@
-"""A baseline: what a table looked like, in counts that identify no one. docs/formats.md has its form."""
+"""What a table looked like, in counts that identify no one. docs/formats.md has its form."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ class Portrait:
         name = self.name
         if self.cuts:
             limits = [None, *self.cuts, None]
-            return [Rule(name, *limits[at : at + 2]) for at in range(len(self.cuts) + 1)]
+            return [Rule(name, above, at_most) for above, at_most in pairwise(limits)]
         listed = [Rule(name, levels=(level,)) for level in self.levels]
         return [*listed, Rule(name, levels=self.levels, others=True)]
 

@@ -80,7 +80,7 @@ def compare(table: Table, baseline: Baseline, skipped: set[str]) -> tuple[list[F
 def _simply_moved(old: Portrait, now: Facts) -> bool:
     if old.kind is not Kind.NUMERIC or not old.cuts:
         return True
-    low, high = float(old.cuts[0]), float(old.cuts[-1])  # type: ignore[arg-type]
+    low, high = float(old.cuts[0]), float(old.cuts[-1])
     return simply_moved(low, high, max(sum(old.counts[1:-1]), 1), now)
 
 
@@ -215,7 +215,8 @@ def _rules(pairs: list[tuple[Portrait, Portrait]], target: Portrait) -> Iterator
         yield Finding(
             "rule-reversed" if reverses else "rule-weakened",
             old.name,
-            f"its rule {verb} (the gap between its branches is {kept:.2f} of what it was; limit 0.5)",
+            f"its rule {verb} (the gap between its branches is {kept:.2f} of what it was; "
+            "limit 0.5)",
             _rule_text(old, new, target),
             f"Check that its rows still line up with {target.name}. {ACCEPT}",
             kept,

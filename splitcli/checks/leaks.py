@@ -110,7 +110,8 @@ class _Judge:
         limit = self._limit(
             COPY_LIMIT if self._is_like_target(feature) else LEAK_LIMIT, self.evidence
         )
-        message = f"predicts {dataset.target.name} too well ({score:.2f} out of sample; limit {limit:.2f})"
+        figures = f"{score:.2f} out of sample; limit {limit:.2f}"
+        message = f"predicts {dataset.target.name} too well ({figures})"
         return _Leak(feature, message, score, limit) if score >= limit else None
 
     def _is_like_target(self, feature: Feature) -> bool:

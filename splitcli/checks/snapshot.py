@@ -60,7 +60,7 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
     ]
     outline = _outline(parts, features[0], is_target=True)
     if task is Task.CLASSIFICATION and features[0].ordered:
-        classes = sorted(target.classes)  # type: ignore[type-var]
+        classes = sorted(target.classes)
         outline = replace(outline, cuts=tuple(map(threshold_between, classes, classes[1:])))
     same = {name: name for name in (target.name, *names)}
     first, *columns = recount(parts, [outline, *portraits], task, same)
@@ -84,7 +84,8 @@ def _outline(parts: Partitions[Columns], feature: Feature, is_target: bool = Fal
     if feature.ordered or moving:
         cuts = _quartiles(feature, values) if feature.ordered else ()
         return replace(portrait, moves_on=moving, cuts=cuts)
-    common = sorted(values.ranges.fold(_common, joined))[:MOST_LEVELS]
+    crowded = values.ranges.fold(_common, joined)
+    common = sorted(crowded)[:MOST_LEVELS]
     return replace(
         portrait, levels=tuple(sorted(feature.levels[code].as_py() for _, code in common))
     )

@@ -63,7 +63,7 @@ def command(files: shared.Files, *, baseline: str | None, format: Format, **opti
 
     stored = None if baseline is None else api.load_baseline(baseline)
     with session.working():
-        table = session.read(files, stored and Expected.of(stored), once=stored is None)
+        table = session.read(files, Expected.of(stored) if stored else None, once=stored is None)
         report = api.check(table, baseline=stored, **session.keywords)
         session.note(report.notes)
     deliver(session, report, format, files[0])

@@ -67,7 +67,7 @@ def build(names: Iterable[str] = COMMANDS) -> Any:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Status 1 means that a check failed, and nothing else; the libraries use it for crashes too."""
+    """Status 1 means a failed check and nothing else, though the libraries use it for crashes."""
     try:
         group = build(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
         status = group.main(list(arguments) or ["--help"], "splitcli", standalone_mode=False) or 0

@@ -59,7 +59,9 @@ def command(
 
     with session.working():
         table = session.read(files, once=len(asked) == 1)
-        whole = [api.rank(table, criterion=one.criterion, **session.keywords) for one in asked]
+        whole = [
+            api.rank(table, **session.keywords | {"criterion": one.criterion}) for one in asked
+        ]
         session.note(whole[0].notes)
     rankings = [ranking.top(top) for ranking in whole]
     if format is Format.JSON:

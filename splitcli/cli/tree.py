@@ -1,3 +1,4 @@
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any
 
@@ -87,7 +88,7 @@ def command(
     elif format is Format.JSON:
         session.print_json(tree.to_dict())
     else:
-        writers = {
+        writers: dict[Format, Callable[[], Iterable[str]]] = {
             Format.RULES: lambda: rules_lines(tree, session.screen),
             Format.SQL: lambda: [sql_expression(tree) + "\n"],
             Format.DOT: lambda: dot_lines(tree),

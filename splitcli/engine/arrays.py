@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from splitcli.columns import ALL, Array, Rows
 
+R = TypeVar("R")
 ONE = np.uint64(1)
 SIGN = np.uint64(1 << 63)
 
@@ -169,6 +171,16 @@ def grouped(labels: Array, count: int) -> tuple[Rows, Runs, Array]:
 
 def taken(array: Array, rows: Rows) -> Array:
     return array[..., rows] if isinstance(rows, slice) else array.take(rows, axis=-1, mode="wrap")
+
+
+def records_taken(record: R, rows: Rows) -> R:
+    """Some rows of a dataclass whose fields are arrays or None."""
+    return type(record)(*(a if a is None else taken(a, rows) for a in vars(record).values()))
+
+
+def records_joined(records: list[R]) -> R:
+    fields = zip(*(vars(record).values() for record in records), strict=True)
+    return type(records[0])(*(a[0] if a[0] is None else np.concatenate(a, axis=-1) for a in fields))
 
 
 def mix(keys: Array) -> Array:

@@ -94,7 +94,7 @@ class BinnedSearch:
         cells = np.array([counts[feature].width for feature in features]) * len(self.chosen)
         cells = np.minimum(cells, self.totals.rows.sum()) * scale.groups * scale.planes
         remember = cells.sum() <= 2 * TALLY_CELLS and not any(c.sparse for c in counts.values())
-        planes, rows = {}, self._rows_of(self.counted)
+        planes, rows = dict[int, Array](), self._rows_of(self.counted)
         for some in batches(cells, TALLY_CELLS):
             asked = [counts[feature] for feature in features[some]]
             tallies = self.nodes.placements.fold(

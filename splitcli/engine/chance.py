@@ -1,11 +1,14 @@
 """How much a column would gain by luck. docs/maths.md derives these."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from splitcli.columns import Array
 from splitcli.engine.arrays import Runs, batches
-from splitcli.engine.criteria import surprise, uses_entropy
+from splitcli.engine.criteria import class_impurity, surprise, uses_entropy
 from splitcli.engine.sums import Scorer, Sums
+from splitcli.options import Criterion
 
 # Nodes of a quadrature, evenly spaced in log t.
 _STEP = 0.6
@@ -13,14 +16,12 @@ _T = np.exp(np.arange(-14, 3.1, _STEP))
 _LARGE_COUNT = 20
 
 
-def kept_fraction(
-    runs: Runs, levels: Sums, squares: Array | None, scorer: Scorer, multiway: Array
-) -> Array:
-    """The fraction of each run's gain that luck does not explain.
-
-    `squares` are the levels' summed squared weights; `multiway` is the share that one branch
-    per level gains.
-    """
+def kept_fraction(runs: Runs, levels: Sums, planes: Array, scorer: Scorer) -> Array:
+    """The fraction of each run's gain that luck does not explain. `planes` is the levels' tally."""
+    squares = None if levels.weights is None else planes[2].sum(axis=0)
+    if squares is not None and scorer.criterion is not Criterion.VARIANCE:
+        levels, squares, scorer = _without_class_weights(runs, levels, planes, scorer)
+    multiway = runs.sum(scorer.apply(runs.spread).branch_shares(levels))
     weight, total = levels.weight.astype(float), scorer.total.weight.astype(float)
     # Unequal weights make a sample act like a smaller one.
     sizes, size = weight, total
@@ -43,6 +44,20 @@ def kept_fraction(
     luck *= 1 + (1 - luck) * np.sqrt(2 / freedom)
     kept = 1 - luck / np.maximum(multiway, 1e-300)
     return np.where(kept > 1e-6, kept, 0)
+
+
+def _without_class_weights(
+    runs: Runs, levels: Sums, planes: Array, scorer: Scorer
+) -> tuple[Sums, Array, Scorer]:
+    """Give every class the same mean weight. Weights that balance the classes make a few rare
+    rows look like many, which says nothing about the column."""
+    evening = runs.spread(runs.sum(planes[0]) / np.maximum(runs.sum(planes[1]), 1))
+    classes = planes[1] * evening
+    levels = Sums(levels.rows, classes.sum(axis=0), classes[: len(levels.parts)])
+    total = levels.apply(runs.sum)
+    impurity = class_impurity(scorer.criterion, runs.sum(classes) / total.weight)
+    squares = (planes[2] * np.square(evening)).sum(axis=0)
+    return levels, squares, replace(scorer, total=total, unit=1 / impurity)
 
 
 def _hidden_entropy(shares: Array, run: Array, sizes: Array) -> Array:

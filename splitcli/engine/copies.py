@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from splitcli.columns import Array
-from splitcli.engine.arrays import Runs, group_order, mix, sort_order
+from splitcli.engine.arrays import Runs, group_order, mix, records_joined, sort_order
 from splitcli.engine.dataset import Block, Dataset
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -41,7 +41,7 @@ def with_copies_together(dataset: Dataset) -> Dataset:
     """The same rows, dealt so that identical ones share a partition."""
     if (count := len(dataset.blocks)) == 1:
         return dataset
-    blocks = dataset.blocks.shuffle(count, partial(_scatter, count), Block.join)
+    blocks = dataset.blocks.shuffle(count, partial(_scatter, count), records_joined)
     return replace(dataset, blocks=blocks)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from splitcli.columns import Array, Kind, Rows
-from splitcli.engine.arrays import taken
+from splitcli.engine.arrays import records_taken
 from splitcli.engine.conditions import parse_conditions
 from splitcli.engine.features import Feature
 from splitcli.engine.rules import Rule
@@ -40,12 +40,7 @@ class Block:
         return len(self.target)
 
     def take(self, rows: Rows) -> Block:
-        return Block(*(a if a is None else taken(a, rows) for a in vars(self).values()))  # type: ignore[arg-type]
-
-    @staticmethod
-    def join(blocks: list[Block]) -> Block:
-        fields = zip(*(vars(block).values() for block in blocks), strict=True)
-        return Block(*(None if a[0] is None else np.concatenate(a, axis=-1) for a in fields))  # type: ignore[arg-type]
+        return records_taken(self, rows)
 
 
 @dataclass(frozen=True)

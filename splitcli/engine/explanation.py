@@ -82,18 +82,18 @@ class Explanation(Result):
 
 
 class _Trace(Cuts):
-    """Remembers every cut of one feature, and keeps the search going until the runners-up are sure."""
+    """Remembers every cut of one feature, and keeps bins open until the runners-up are sure."""
 
     def __init__(self) -> None:
         super().__init__(1, 1)
         self.seen: list[tuple[Array, ...]] = []
 
     def add(self, offer: Offer, side: int, left: Sums, share: Array) -> None:
-        super().add(offer, side, left, share)
         valid = np.broadcast_to(offer.real & offer.scorer.allows(left), share.shape)
         gaps = np.array(0) if offer.missing is None else offer.missing.rows
         about = (offer.present.rows, share, offer.keys, np.where(gaps, side, NONE_MISSING))
         self.seen.append(tuple(np.broadcast_to(array, share.shape)[valid] for array in about))
+        super().add(offer, side, left, share)
 
     def cuts(self) -> tuple[Array, Array, Array]:
         """Share, key and missing side of the better placement at each cut, from low to high."""

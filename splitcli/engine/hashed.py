@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from splitcli.columns import Array, Column, Kind
+from splitcli.engine.arrays import records_joined
 from splitcli.engine.copies import hash_buckets
 from splitcli.engine.dataset import Block, Dataset
 from splitcli.engine.features import Feature, is_identifier
@@ -73,7 +74,7 @@ def _scatter(cells: Callable[[Block], Array], count: int, block: Block) -> list[
 
 
 def _with_means(means: Feature, classes: list[int], pieces: list[Block]) -> Block:
-    block = Block.join(pieces)
+    block = records_joined(pieces)
     if block.inside is not None:
         block = replace(block.take(np.flatnonzero(block.inside)), inside=None)
     levels, level = np.unique(block.hashes[0], return_inverse=True)

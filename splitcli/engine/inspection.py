@@ -37,7 +37,11 @@ class Profile:
     top: tuple[tuple[str, int], ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        about = {"name": self.name, "kind": self.kind.value, "missing": self.missing}
+        about: dict[str, Any] = {
+            "name": self.name,
+            "kind": self.kind.value,
+            "missing": self.missing,
+        }
         about["distinct"] = self.distinct
         if self.histogram:
             about |= {"min": finite(self.low), "max": finite(self.high)}

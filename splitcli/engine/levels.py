@@ -52,14 +52,13 @@ def split_levels(
     sums, corrected = levels.sums, settings.corrected[feature]
     best = Grouping.none(runs)
     kept, multiway = np.ones(len(runs)), settings.multiway[feature]
-    if multiway.any() or corrected.any():
+    if multiway.any():
         apart = runs.sum(levels.scorer.apply(runs.spread).branch_shares(sums))
         multiway = multiway & (runs.min(sums.rows) >= settings.min_leaf)
         multiway &= runs.lengths <= settings.most_branches
         best.share, best.right = np.where(runs.lengths > 1, apart, NO_CUT), runs.position.copy()
-        if corrected.any():
-            squares = None if sums.weights is None else planes[2].sum(axis=0)
-            kept[corrected] = kept_fraction(runs, sums, squares, levels.scorer, apart)[corrected]
+    if corrected.any():
+        kept[corrected] = kept_fraction(runs, sums, planes, levels.scorer)[corrected]
     # A column that luck explains cannot win, so its grouping matters only if it is reported.
     in_two = ~multiway & (runs.lengths > 1) & ((kept > 0) | settings.every_feature)
     best.share[~multiway & ~in_two] = NO_CUT

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from splitcli.columns import Array
-from splitcli.engine.arrays import Runs, batches, sort_order
+from splitcli.engine.arrays import Runs, batches, records_joined, sort_order
 from splitcli.engine.cuts import Stretches
 from splitcli.engine.dataset import Block
 from splitcli.engine.findings import Findings
@@ -103,7 +103,7 @@ def _fetch(numbers: Array, placement: Placement, block: Block) -> tuple[Placemen
 
 def _join(parts: list[tuple[Placement, Block]]) -> tuple[Placement, Block]:
     node = np.concatenate([placement.node for placement, _ in parts])
-    block = Block.join([block.take(placement.rows) for placement, block in parts])
+    block = records_joined([block.take(placement.rows) for placement, block in parts])
     return Placement(slice(None), node), block
 
 

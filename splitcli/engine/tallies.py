@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from splitcli.columns import Array
-from splitcli.engine.arrays import Runs, taken
+from splitcli.engine.arrays import Runs, records_joined, taken
 from splitcli.engine.bins import Bins, key_ranges, merge_ranges
 from splitcli.engine.dataset import Block
 from splitcli.engine.placement import Placement
@@ -142,11 +142,6 @@ class Fetched:
     weights: Array | None
     values: Array | None
 
-    @staticmethod
-    def merge(parts: list[Fetched]) -> Fetched:
-        fields = zip(*(vars(part).values() for part in parts), strict=True)
-        return Fetched(*(None if a[0] is None else np.concatenate(a) for a in fields))  # type: ignore[arg-type]
-
 
 def refine_all(
     requests: list[Refine],
@@ -182,7 +177,7 @@ def _nearby(request: Refine, placement: Placement, runs: Runs, bin_numbers: Arra
 
 
 def merge_refined(parts: list[Any]) -> Tally | Fetched:
-    return type(parts[0]).merge(parts)
+    return Tally.merge(parts) if isinstance(parts[0], Tally) else records_joined(parts)
 
 
 def _refine(

@@ -80,7 +80,8 @@ def check_weights(name: str, facts: Facts) -> None:
         fault = f"has weights outside {SMALLEST} to {LARGEST}"
     if fault:
         raise SplitError(
-            f"the weight column {quoted(name)} {fault}. Give every row a finite weight of 0 or more."
+            f"the weight column {quoted(name)} {fault}. "
+            "Give every row a finite weight of 0 or more."
         )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from splitcli.columns import Array, Rows
-from splitcli.engine.arrays import Runs, sort_order
+from splitcli.engine.arrays import Runs, records_joined, records_taken, sort_order
 from splitcli.partitions.base import InMemory, Partitions, joined
 
 RANGE_CELLS = 1_500_000
@@ -27,7 +27,7 @@ class Values:
     amounts: Array | None = None
 
     def take(self, chosen: Rows) -> Values:
-        return Values(*(a if a is None else a[..., chosen] for a in vars(self).values()))  # type: ignore[arg-type]
+        return records_taken(self, chosen)
 
     @property
     def counts(self) -> Array:
@@ -55,10 +55,7 @@ class Values:
 
     @staticmethod
     def merge(parts: list[Values]) -> Values:
-        fields = zip(*(vars(part).values() for part in parts), strict=True)
-        return Values(
-            *(None if a[0] is None else np.concatenate(a, axis=-1) for a in fields)
-        ).summed()  # type: ignore[arg-type]
+        return records_joined(parts).summed()
 
 
 def by_value(

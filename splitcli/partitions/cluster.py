@@ -137,7 +137,7 @@ def connect(scheduler: str, folder: Callable[[], Any]) -> Iterator[OnCluster[Any
                 )
             )
         try:
-            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = distributed.Client(address, timeout=CONNECT_SECONDS)
         except (OSError, ValueError, RuntimeError) as error:
             raise SplitError(
                 f"no Dask scheduler answers at {scheduler}. Give tcp://HOST:PORT as "

@@ -61,12 +61,15 @@ class Runtime(ExitStack):
             self._cluster = self.enter_context(connect(self.options.scheduler, self.folder))
         return self._cluster
 
+    def fits(self, cells: float, limit: float) -> bool:
+        return OVERHEAD + (self._cells_in_memory + cells) * BYTES_PER_CELL <= limit
+
     def home(self, cells: float) -> Home:
         """Where a table of about this size goes."""
         if (cluster := self.cluster()) is not None:
             return Home(cluster, PARTITION_CELLS)
         limit = self.limit or max(available_memory() * 0.8, LEAST_LIMIT)
-        if self.in_memory or OVERHEAD + (self._cells_in_memory + cells) * BYTES_PER_CELL <= limit:
+        if self.in_memory or self.fits(cells, limit):
             self._cells_in_memory += cells
             return Home(InMemory([]), PARTITION_CELLS * 3 // 2)
         from splitcli.partitions.disk import OnDisk

@@ -45,7 +45,8 @@ _FORMS = [
 _EITHER_WAY = _FORMS[-2:]
 _ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?$"
 # Text that is worth trying: it starts like a number, a month or a weekday, and has a digit.
-LIKELY = rf"(?i)^(?:[-+−–(.,\d０-９$€£¥￥₹₩₽₺₪¢∞]|inf|(?:[acr]\$|us[$d]|eur|gbp|chf|jpy|kr|zł|kč|{'|'.join(_MONTHS)}|mon|tue|wed|thu|fri|sat|sun).*\d)"
+_WORDS = r"[acr]\$|us[$d]|eur|gbp|chf|jpy|kr|zł|kč|mon|tue|wed|thu|fri|sat|sun|" + "|".join(_MONTHS)
+LIKELY = rf"(?i)^(?:[-+−–(.,\d０-９$€£¥￥₹₩₽₺₪¢∞]|inf|(?:{_WORDS}).*\d)"
 
 
 @dataclass(frozen=True)

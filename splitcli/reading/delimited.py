@@ -25,7 +25,7 @@ from splitcli.reading.records import (
     head_lines,
     split_records,
 )
-from splitcli.reading.scanning import EVIDENCE_BYTES, Scan, guess_encoding, odd_lines, scan
+from splitcli.reading.scanning import EVIDENCE_BYTES, Scan, guess_encoding, scan
 from splitcli.reading.source import Source, as_utf8, not_text
 from splitcli.words import counted, quoted, shortened
 
@@ -58,8 +58,11 @@ def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> Op
         raise SplitError(f"{source.name} is empty. {hint}")
     dialect = choose_dialect(lines, sep)
     scanned = _scan(source, start, lines, dialect, runtime)
-    evidence = odd_lines(source.read(text.start, min(start, EVIDENCE_BYTES))) + scanned.evidence
-    encoding = text.encoding or (guess_encoding(source.name, evidence) if evidence else "utf-8")
+    encoding = text.encoding or "utf-8"
+    if text.encoding is None and scanned.evidence:
+        # The first line shows the language.
+        sample = b" ".join([lines[0], *dict.fromkeys(scanned.evidence), b""])
+        encoding = guess_encoding(source.name, sample)
     records = split_records(lines, start, dialect, encoding)
     if not any(record.filled for record in records):
         raise SplitError(f"{source.name} starts with nothing but empty cells. Try --skip.")
@@ -84,7 +87,10 @@ def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> Op
     left_out["lines_below"] = len(source.read(body_stop, source.size).splitlines())
     about = {"format": "csv", "encoding": shown, "separator": dialect.sep}
     about |= {"header": heading.header is not None}  # type: ignore[dict-item]
-    names = [unicodedata.normalize("NFC", name.strip("\ufeff\u200b")) for name in heading.names]
+    names = [
+        unicodedata.normalize("NFC", name.strip("\ufeff\u200b")).replace("\xa0", " ")
+        for name in heading.names
+    ]
     return Opened(
         source.name,
         names,

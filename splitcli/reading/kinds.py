@@ -74,15 +74,15 @@ class Judge:
         mark = max(".,", key=lambda mark: (fitting[mark], mark == self.decimal))
         mark = self.decimal if self.decimal_is_given and self.decimal else mark
         few_values = not evidence.fractional and evidence.high - evidence.low < FEW_NUMBERS
-        if (strays := evidence.filled - fitting[mark]) and not insist:
-            if few_values or not _are_few(strays, evidence.filled):
-                if len(evidence.strays.get(mark, ())) <= EXAMPLES:
-                    self.notes.append(
-                        f"column {quoted(name)} is read as categories, for "
-                        f"{_examples(evidence, mark, strays)} among its numbers. "
-                        f"To count those as missing, give --numeric {quoted(name)}."
-                    )
-                return Decision(Kind.CATEGORICAL)
+        strays = evidence.filled - fitting[mark]
+        if strays and not insist and (few_values or not _are_few(strays, evidence.filled)):
+            if len(evidence.strays.get(mark, ())) <= EXAMPLES:
+                self.notes.append(
+                    f"column {quoted(name)} is read as categories, for "
+                    f"{_examples(evidence, mark, strays)} among its numbers. "
+                    f"To count those as missing, give --numeric {quoted(name)}."
+                )
+            return Decision(Kind.CATEGORICAL)
         if fitting["."] == fitting[","] and (cell := evidence.two_ways.get("number")):
             self._doubt_mark(name, cell)
         self._report_strays(name, evidence, mark, "numbers")
@@ -112,7 +112,8 @@ class Judge:
             if 2 * fitting[order] > evidence.filled:
                 self.notes.append(
                     f"column {quoted(name)} is read as categories, for "
-                    f"{_examples(evidence, order, strays)} among its dates. Try --na or --date-format."
+                    f"{_examples(evidence, order, strays)} among its dates. "
+                    "Try --na or --date-format."
                 )
             return Decision(Kind.CATEGORICAL)
         if fitting[DAY_FIRST] == fitting[MONTH_FIRST] and (cell := evidence.two_ways.get("date")):
@@ -137,7 +138,8 @@ class Judge:
         if not evidence.levels:
             return
         distinct = pc.unique(pa.chunked_array(evidence.levels))
-        lower = pc.utf8_lower(distinct).dictionary_encode()
+        folded = pc.utf8_lower(pc.utf8_normalize(distinct, "NFKC"))
+        lower = pc.utf8_rtrim(folded, ".").dictionary_encode()
         if len(lower.dictionary) < len(distinct):
             groups: dict[int, list[str]] = {}
             for code, level in zip(lower.indices.to_pylist(), distinct.to_pylist(), strict=True):
@@ -146,8 +148,8 @@ class Judge:
                 " and ".join(sorted(group)) for group in groups.values() if len(group) > 1
             )
             self.notes.append(
-                f"column {quoted(name)} has levels that differ only in case, and they are kept "
-                f"apart: {listed(alike, 2)}."
+                f"column {quoted(name)} has levels that differ only in case, width or a full "
+                f"stop, and they are kept apart: {listed(alike, 2)}."
             )
 
 

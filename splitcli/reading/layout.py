@@ -23,7 +23,8 @@ _FIGURE = re.compile(
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _UNIT = re.compile(r"[(\[].*[)\]]|:?[-=_]{2,}:?")
 _TOTAL = re.compile(
-    r"(?:grand |sub)?(?:totals?|sum)\b.{0,12}|summe|gesamt\w*|insgesamt|totaal|totale|合計|合计|总计|総計|итого",
+    r"(?:grand |sub)?(?:totals?|sum)\b.{0,12}"
+    r"|summe|gesamt\w*|insgesamt|totaal|totale|合計|合计|总计|総計|итого",
     re.IGNORECASE,
 )
 _PROSE = re.compile(r"^[#*©(\[†_=-]|[:：]|\S+ \S+ \S+|^end\b|\brows\b", re.IGNORECASE)
@@ -104,7 +105,7 @@ def _mostly_figures(cells: Counter[str]) -> bool:
 
 
 def find_heading(records: list[Record], header: bool | None, exact_start: bool) -> Heading:
-    """`records` has some that are filled. With `exact_start`, the first of those begins the table."""
+    """With `exact_start`, the first filled record begins the table."""
     rows = [record for record in records if record.filled]
     width = usual_width(rows)[0]
     wide = [record for record in rows if len(record.cells) >= width]
@@ -210,6 +211,7 @@ def find_footer(tail: list[Record], head: list[Record], width: int) -> list[Reco
     if width < 2 or len(head) < 2:
         return []
     gaps = {record.stop for record in tail if not record.filled}
+    gaps = gaps if len(gaps & {row.start for row in rows}) <= max(len(rows) / 4, 2) else set()
     body = Body([record for record in head if record.filled > 1] or head)
     stop = len(rows)
     while stop > max(len(rows) - FOOTER_ROWS, 0) and rows[stop - 1] != head[0]:
@@ -237,7 +239,7 @@ def _is_note(record: Record, body: Body, width: int, set_apart: bool) -> bool:
     prose_column = 2 * sum(bool(_PROSE.search(cell)) for cell in body.cells[0]) > len(body.cells[0])
     is_prose = bool(_PROSE.search(text) or _TOTAL.fullmatch(text)) and not prose_column
     ragged = any(len(other.cells) < width for other in body.records)
-    return is_prose or ((set_apart or len(text) > 2) and len(record.cells) == 1 and not ragged)
+    return is_prose or set_apart or (len(text) > 2 and len(record.cells) == 1 and not ragged)
 
 
 def _is_total(record: Record, body: Body) -> bool:

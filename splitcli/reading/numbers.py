@@ -70,7 +70,7 @@ class Plain:
 
 
 def plain_numbers(cells: pa.Array, decimal: str | None, na: frozenset[str]) -> Plain | None:
-    """The quick path: None unless each cell is missing, or digits with a sign, mark and exponent."""
+    """The quick path: None unless each cell is missing, or a bare number."""
     if cells.null_count == len(cells):
         return Plain(pa.nulls(len(cells), pa.int64()))
     first = (cells[0].as_py() or "").strip()

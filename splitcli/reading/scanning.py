@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -12,10 +13,12 @@ import numpy as np
 from splitcli.partitions.base import Partitions, joined
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.quoting import QuoteEffect, end_of_record, quote_effect
-from splitcli.reading.source import LINE_END, Source, not_text
+from splitcli.reading.source import Source, not_text
 
 EVIDENCE_BYTES = 32_000
-_CONTEXT = 80
+EVIDENCE_CELLS = 300
+_CONTEXT = 40
+_ODD_CELL = re.compile(rb"[^\x00-\x1f,;0-9]*[\x80-\xff][^\x00-\x1f,;]*")
 _RANGES_PER_TASK = 4
 _ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -27,7 +30,7 @@ UNCLOSED = 'a quote opens here and is never closed. Close it, or write it as "" 
 @dataclass(frozen=True)
 class Scan:
     cuts: list[int]  # record boundaries, from the start to the end
-    evidence: bytes  # lines that are not ASCII
+    evidence: list[bytes]  # cells that are not ASCII
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class _Stretch:
     start: int
     effect: QuoteEffect
     cut_if_inside: int | None
-    evidence: bytes
+    evidence: list[bytes]
     nul: int
 
 
@@ -59,9 +62,7 @@ def scan(source: Source, offsets: list[int], sep: bytes, home: Partitions[Any]) 
             opening = stretch.start + stretch.effect.last_opening
     if inside:
         raise source.fault(opening, UNCLOSED)
-    evidence = b""
-    for stretch in stretches:
-        evidence += stretch.evidence if len(evidence) < EVIDENCE_BYTES else b""
+    evidence = [cell for stretch in stretches for cell in stretch.evidence]
     return Scan(sorted({*cuts, source.size}), evidence)
 
 
@@ -73,25 +74,24 @@ def _stretches(
         start = start if start == first else source.next_line(start)
         data = source.read(start, source.next_line(stop) if stop < source.size else stop)
         nul = data.find(b"\0")
-        about = (quote_effect(data, sep), end_of_record(data, sep), odd_lines(data))
+        about = (quote_effect(data, sep), end_of_record(data, sep), odd_cells(data))
         found.append(_Stretch(start, *about, start + nul if nul >= 0 else -1))
     return found
 
 
-def odd_lines(data: bytes) -> bytes:
-    """The first lines that are not ASCII, less what comes long before their first odd byte."""
+def odd_cells(data: bytes) -> list[bytes]:
+    """The first cells that are not ASCII, which are all that says anything about the encoding."""
     if data.isascii():
-        return b""
+        return []
     odd = np.flatnonzero(np.frombuffer(data, np.uint8) > 127)
-    lines, size, stop = [], 0, 0
-    while size < EVIDENCE_BYTES / 4 and (index := odd.searchsorted(stop)) < len(odd):
-        position = int(odd[index])
-        start = max(stop, position - _CONTEXT, data.rfind(b"\n", stop, position) + 1)
-        line_end = LINE_END.search(data, position)
-        stop = line_end.end() if line_end else len(data)
-        lines.append(data[start:stop])
-        size += stop - start
-    return b"".join(lines)
+    cells: list[bytes] = []
+    stop = 0
+    while len(cells) < EVIDENCE_CELLS and (index := odd.searchsorted(stop)) < len(odd):
+        found = _ODD_CELL.search(data, max(stop, odd[index] - _CONTEXT))
+        assert found is not None
+        cells.append(found[0])
+        stop = found.end()
+    return cells
 
 
 def guess_encoding(name: str, evidence: bytes) -> str:

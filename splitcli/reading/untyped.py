@@ -148,7 +148,7 @@ def _numbers(pieces: tuple[Plain, ...], decimals: frozenset[str]) -> Numbers:
 
 
 def _words(columns: list[tuple[pa.Array, ...]], request: Request) -> list[Words]:
-    """All the columns' distinct texts are judged together: a wide table has thousands of columns."""
+    """All columns' distinct texts are judged together, as a wide table has thousands."""
     if not columns:
         return []
     coded = [
@@ -180,7 +180,10 @@ def _words(columns: list[tuple[pa.Array, ...]], request: Request) -> list[Words]
 
 def _cleaned(texts: pa.Array) -> pa.Array:
     texts = pc.utf8_trim(texts, _BLANKS)
-    return texts if pc.all(pc.string_is_ascii(texts)).as_py() else pc.utf8_normalize(texts, "NFC")
+    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        return texts
+    # A no-break space looks like any other, so it makes no new level.
+    return pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\xa0", " ")
 
 
 def _judged(words: Words, likely: Array, request: Request) -> Words:

@@ -30,7 +30,7 @@ def sheet_as_csv(source: Source, wanted: str | None) -> tuple[Source, str, list[
                 if numbered
                 else find_name(wanted, names, source.name, "sheet")
             ]
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         # A cover sheet has a few lines of text; the first real table has rows and columns.
         tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
         name = (tables or names)[0]

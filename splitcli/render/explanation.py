@@ -129,7 +129,7 @@ def _against_best(explanation: Explanation) -> list[Block]:
     return [
         Paragraph(
             f"That is {figure(best.gain - chosen.gain)} less than the best, and "
-            f"{percent(chosen.gain / best.gain)} of it: {best.feature} {split_text(best, 40)} "
+            f"{percent(chosen.gain / best.gain)} of it: the split {split_text(best, 40)} "
             f"gains {figure(best.gain)}."
         )
     ]
@@ -144,7 +144,7 @@ def _curve(explanation: Explanation, screen: Screen) -> list[Block]:
     marked = {"*": explanation.chosen, screen.glyph("▲", "^"): explanation.best}
     cuts = {mark: s.branches[0].rule.at_most for mark, s in marked.items() if s and s.branches}
     cuts = {mark: cut for mark, cut in cuts.items() if cut is not None}
-    points = sorted([values[0], values[-1], *cuts.values()])
+    points = sorted([values[0], values[-1], *cuts.values()], key=_position)
     low, high = _position(points[0]), _position(points[-1])
 
     def place(value: object) -> int:

@@ -116,10 +116,12 @@ def _measure_name(tree: Tree) -> str:
 
 def _footer(tree: Tree) -> Iterator[str]:
     size = f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {tree.depth}"
-    yield f"{tree.problem.task.capitalize()} by {tree.problem.criterion}: {size}, training {_measure_name(tree)} {tree.fit:.3f}."
+    method = f"{tree.problem.task.capitalize()} by {tree.problem.criterion}"
+    yield f"{method}: {size}, training {_measure_name(tree)} {tree.fit:.3f}."
     yield f"Growth stopped: {'; '.join(tree.stopped)}."
     if tree.skipped:
-        yield f"Skipped as {'identifiers' if tree.skipped[1:] else 'an identifier'}: {listed(tree.skipped)}."
+        noun = "identifiers" if tree.skipped[1:] else "an identifier"
+        yield f"Skipped as {noun}: {listed(tree.skipped)}."
     if inexact := sum(not node.exact for node in tree.nodes):
         yield f"{counted(inexact, 'grouping')} of levels came from a heuristic."
     yield from left_out(tree.problem)

@@ -13,7 +13,8 @@ from splitcli.engine.dataset import Dataset
 from splitcli.engine.hashed import require_identifiers
 from splitcli.engine.placement import Nodes
 from splitcli.engine.ranking import identifiers, problem_of
-from splitcli.engine.records import Split, groups_of
+from splitcli.engine.records import Group, Split, groups_of
+from splitcli.engine.rules import Rule
 from splitcli.engine.search import Searcher
 from splitcli.engine.settings import Settings
 from splitcli.options import (
@@ -31,6 +32,8 @@ from splitcli.trees.validation import predictions, prune_by_validation
 
 # Under --prune cv, a mean of fewer rows than this predicts badly however the tree is cut back.
 VALIDATED_REGRESSION_LEAF = 3
+
+_Arrival = tuple[Rule | None, Group]
 
 
 def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> Tree:
@@ -86,12 +89,12 @@ def _nodes(
     classes, nodes = dataset.target.classes, list[Node]()
     stops: Counter[int] = Counter()
     alive = np.zeros(1, int)
-    arrivals = [(None, groups_of(levels[0].totals, dataset.target.criterion)[0])]
+    arrivals: list[_Arrival] = [(None, groups_of(levels[0].totals, dataset.target.criterion)[0])]
     for level, values in zip(levels, predicted, strict=True):
         stops.update(level.stop[alive].tolist())
         splitting = alive[level.stop[alive] == Stop.SPLIT]
         splits = _described(dataset, level, splitting)
-        first_child, following = len(nodes) + len(alive), []
+        first_child, following = len(nodes) + len(alive), list[_Arrival]()
         about = zip(alive.tolist(), arrivals, values[alive].tolist(), strict=True)
         for index, (rule, group), value in about:
             prediction = classes[value] if classes else value + dataset.target.offset
@@ -107,7 +110,7 @@ def _nodes(
         if level.chosen is None or not following:
             break
         kept = np.isin(level.chosen.nodes, splitting)
-        alive, arrivals = np.flatnonzero(level.chosen.splits.branches.spread(kept)), following  # type: ignore[assignment]
+        alive, arrivals = np.flatnonzero(level.chosen.splits.branches.spread(kept)), following
     return tuple(nodes), stops
 
 

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from splitcli.columns import Array
-from splitcli.engine.arrays import batches, mix
+from splitcli.engine.arrays import Runs, batches, mix
 from splitcli.engine.copies import copy_numbers, row_hashes
 from splitcli.engine.criteria import TIE
 from splitcli.engine.dataset import Block, Dataset
@@ -60,18 +60,17 @@ def prune_by_validation(
     root = levels[0].totals
     worst = root.weight[0] if dataset.classes else root.squares[0] or 1.0
     scores = 1 - losses / plan.repeats / worst
-    best = int((scores.max(axis=1) >= scores.max() - TIE).argmax())
-    strength = _choice(1 - scores[best], rows, bool(dataset.classes))
     counts = lifetimes(levels, _relative_risks(levels), STRENGTHS)
-    leaves = over_leaves(levels, counts, [np.ones(len(count)) for count in counts], size)
-    cut_back(levels, counts, strength)
-    by_size: dict[int, float] = {}
-    for count, score in zip(
-        leaves.round().astype(int).tolist(), scores[best].tolist(), strict=True
-    ):
-        by_size[count] = max(score, by_size.get(count, score))
-    curve = tuple(Candidate(*pair) for pair in sorted(by_size.items()))
-    chosen = next(candidate for candidate in curve if candidate.leaves == round(leaves[strength]))
+    leaves = over_leaves(levels, counts, [np.ones(len(count)) for count in counts], size).round()
+    # Each subtree is judged at the middle of the strengths that give it; the root, at the last.
+    subtrees = Runs.of(leaves)
+    judged = np.append((subtrees.starts + subtrees.lengths // 2)[:-1], size - 1)
+    scores = scores[:, judged]
+    best = int((scores.max(axis=1) >= scores.max() - TIE).argmax())
+    choice = _choice(1 - scores[best], rows, bool(dataset.classes))
+    cut_back(levels, counts, judged[choice])
+    curve = tuple(map(Candidate, leaves[judged].astype(int).tolist(), scores[best].tolist()))
+    chosen, curve = curve[choice], curve[::-1]
     return Pruning(plan.folds, plan.repeats, settings.min_leaf, shrinkages[best], chosen, curve)
 
 

@@ -1,0 +1,66 @@
+import pytest
+from conftest import SAMPLES, SHARED, TENNIS, needs_shared
+from oracle import Oracle
+from running import cli
+from tables import random_table
+
+import splitcli
+
+
+@pytest.mark.parametrize(
+    ("counts", "gini", "entropy"), [((4, 0), 0, 0), ((2, 2), 0.5, 1), ((3, 1), 0.375, 0.811)]
+)
+def test_impurity_of_counts(counts, gini, entropy):
+    found = cli("impurity", *counts, "-f", "json").json
+    assert (found["gini"], round(found["entropy"], 3)) == (gini, entropy)
+    assert f"= {entropy:.3f}\n" in cli("impurity", *counts).out
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("table", "arguments", "impurity"),
+    [
+        ("heart", "-t|target|--feature|sex", 0.45688047065576),
+        ("heart", "-t|target|--feature|sex|-c|entropy", 0.93512630066868),
+        ("heart", "-t|target|--feature|chol|--at|250", 0.48592720450415),
+        ("heart", "-t|target|--feature|chol|--at|250|-c|entropy", 0.97955875601382),
+        ("50_Startups", "-t|Profit|--feature|State|--level|Florida", 1570582843.13),
+        ("50_Startups", "-t|Profit|--feature|R&D Spend|--at|100000", 675293682.48),
+    ],
+)
+def test_worked_examples(table, arguments, impurity):
+    found = cli("explain", SHARED / f"tables/{table}.csv", *arguments.split("|"), "-f", "json").json
+    assert found["features"][0]["impurity"] == pytest.approx(impurity, rel=1e-11)
+    assert found["below_best"] == pytest.approx(
+        found["best"]["gain"] - found["features"][0]["gain"]
+    )
+
+
+@pytest.mark.parametrize("criterion", ["gini", "variance"])
+def test_the_runners_up_are_the_next_best_cuts(criterion, route):
+    frame = random_table(1, 200, criterion).dropna(subset="y").reset_index()[["smooth", "y"]]
+    oracle, order = Oracle(frame, criterion, "binary"), list(frame.sort_values("smooth").index)
+    after = [
+        sum(len(side) * oracle.impurity(side) for side in (order[:n], order[n:])) / len(order)
+        for n in range(1, len(order))
+    ]
+    explanation = splitcli.explain(frame, "y", "smooth", criterion=criterion)
+    found = [split.impurity for split in (explanation.best, *explanation.runners_up)]
+    assert found == pytest.approx(sorted(after)[:5])
+
+
+@pytest.mark.parametrize("feature", ["sold", "built"])
+def test_asking_for_the_best_cut_gives_the_best_split(feature):
+    frame = splitcli.read_table(SAMPLES / "houses.csv")
+    best = splitcli.explain(frame, "price", feature).best
+    chosen = splitcli.explain(frame, "price", feature, at=best.branches[0].rule.at_most).chosen
+    assert [branch.rule for branch in chosen.branches] == [branch.rule for branch in best.branches]
+    assert chosen.gain == pytest.approx(best.gain)
+
+
+def test_the_working_has_the_numbers_in_the_formula():
+    text = cli(
+        "explain", TENNIS, "-t", "play", "--feature", "wind", "--where", "outlook = rain"
+    ).out
+    assert "before: 1 - (3/5)² - (2/5)² = 0.480" in text
+    assert "gain: 0.480 - 0.000 = 0.480, a share of 100%" in text
