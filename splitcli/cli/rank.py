@@ -49,7 +49,10 @@ def command(
     session.require_target()
     check_top(top)
     names = dict.fromkeys(name.strip() for entry in criterion or () for name in entry.split(","))
-    asked = [SplitOptions.take(session.keywords | {"criterion": name}) for name in names or [None]]
+    each_criterion = [session.keywords | {"criterion": name} for name in names] or [
+        session.keywords
+    ]
+    asked = [SplitOptions.take(dict(keywords)) for keywords in each_criterion]
     if len({one.criterion and one.criterion.task for one in asked}) > 1:
         raise SplitError("--criterion mixes classification and regression. Compare one kind.")
 
@@ -59,9 +62,7 @@ def command(
 
     with session.working():
         table = session.read(files, once=len(asked) == 1)
-        whole = [
-            api.rank(table, **session.keywords | {"criterion": one.criterion}) for one in asked
-        ]
+        whole = [api.rank(table, **keywords) for keywords in each_criterion]
         session.note(whole[0].notes)
     rankings = [ranking.top(top) for ranking in whole]
     if format is Format.JSON:
