@@ -111,9 +111,60 @@ def compare(workload, job, path, rounds):
     ]
 
 
+def timed(setup, call, *arguments, python=sys.executable):
+    code = f"import sys, time; {setup}; started = time.perf_counter(); {call}"
+    return [python, "-c", code + "; print(time.perf_counter() - started)", *arguments]
+
+
+def side_by_side(rounds):
+    """Other jobs that have a natural yardstick, in seconds after importing or loading."""
+    tall, fifth, european = table("tall"), table("tall", 7, 200_000), WORK / "european.csv"
+    if not european.exists():
+        with tall.open() as lines, european.open("w", encoding="cp1252") as file:
+            file.writelines(
+                x.replace(",", ";").replace(".", ",").replace("few_1;", "été;") for x in lines
+            )
+    by_pandas = timed(
+        "import pandas, pyarrow.csv", "pandas.read_csv(sys.argv[1], engine='pyarrow')", tall
+    )
+    reading = (
+        "import splitcli, splitcli.api, splitcli.reading.reader",
+        "splitcli.read_table(sys.argv[1])",
+    )
+    loaded = "import splitcli; frame = splitcli.read_table(sys.argv[1])"
+    to_purity = timed(loaded, "splitcli.grow(frame, 'y', split='binary', min_leaf=1)", fifth)
+    by_sklearn = [peer_python(), HERE / "peers.py", "sklearn", "tree", fifth, 1000]
+    folds = "; ".join(["splitcli.grow(frame[:160_000], 'y', split='binary', min_leaf=1)"] * 5)
+    pairs = {
+        "read `tall`, against `pandas.read_csv(engine='pyarrow')`": (
+            timed(*reading, tall),
+            by_pandas,
+        ),
+        "the same with `;`, decimal commas and cp1252": (timed(*reading, european), by_pandas),
+        "a tree to purity on 200,000 rows, against scikit-learn": (to_purity, by_sklearn),
+        "`prune='cv'` there, against its six trees": (
+            timed(loaded, "splitcli.grow(frame, 'y', prune='cv')", fifth),
+            timed(loaded, folds + "; splitcli.grow(frame, 'y', split='binary', min_leaf=1)", fifth),
+        ),
+        "`check` on `tall`, against `rank`, after loading": tuple(
+            timed(loaded, f"splitcli.{name}(frame, 'y')", tall) for name in ("check", "rank")
+        ),
+    }
+    for name, pair in pairs.items():
+        runs = [[float(run(*command).last_line) for command in pair] for _ in range(rounds)]
+        ours, theirs = map(median, zip(*runs, strict=True))
+        yield name, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.2f}"
+    runs = [
+        [run(*SPLITCLI, job, tall, "-t", "y").seconds for job in ("check", "rank")]
+        for _ in range(rounds)
+    ]
+    ours, theirs = map(median, zip(*runs, strict=True))
+    yield "the same, as whole commands", f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.2f}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    everything = ["tall", "regression", "multiclass", "wide", "small"]
+    everything = ["tall", "regression", "multiclass", "wide", "small", "others"]
     parser.add_argument("workloads", nargs="*", default=everything)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--seed", type=int, default=0)
@@ -123,9 +174,12 @@ def main():
         (
             compare(workload, job, table(workload, arguments.seed), arguments.runs)
             for workload in arguments.workloads
+            if workload != "others"
             for job in ("rank", "tree")
         ),
     )
+    if "others" in arguments.workloads:
+        print_table(["job", "seconds", "yardstick", "ratio"], side_by_side(arguments.runs))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ SETTINGS = {"ignore_unknown_options": True}
 
 @shared.takes(shared.formats(Format), shared.DRAWING)
 def command(
-    counts: Annotated[list[float], typer.Argument(metavar="COUNT...", help="Rows in each class.")],
+    counts: Annotated[list[float], typer.Argument(metavar="COUNT", help="Rows in each class.")],
     *,
     format: Format,
     **options: Any,

@@ -35,6 +35,7 @@ splitcli tree data.csv --target play --prune cv
 splitcli check train.csv --target churned
 
 Exit status: 0 done, 1 a check failed, 2 could not run."""
+_HELP: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
 
 
 def _show_version(wanted: bool) -> None:
@@ -54,7 +55,7 @@ def _top_level(
 
 def build(names: Iterable[str] = COMMANDS) -> Any:
     """The command group, with only the commands named."""
-    app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]}, epilog=EXAMPLES)
+    app = typer.Typer(context_settings=_HELP, epilog=EXAMPLES)
     app.callback()(_top_level)
     for name in names:
         module = import_module(f"splitcli.cli.{name}")
@@ -63,7 +64,15 @@ def build(names: Iterable[str] = COMMANDS) -> Any:
         app.command(name, epilog=f"Examples:\n\n{examples}", context_settings=settings)(
             module.command
         )
-    return typer.main.get_command(app)
+    group: Any = typer.main.get_command(app)
+    for command in (group, *group.commands.values()):
+        for parameter in (
+            *command.params,
+            command.get_help_option(typer.Context(command, **_HELP)),
+        ):
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""  # Typer would show <bool>, as if it took a value.
+    return group
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -52,7 +52,7 @@ def formats(choices: Any) -> Options:
 
 Files = Annotated[
     list[str],
-    typer.Argument(metavar="FILE...", help="Tables with the same columns; - is standard input."),
+    typer.Argument(metavar="FILE", help="Tables with the same columns; - is standard input."),
 ]
 
 _SPLITS, _READING, _RUNNING = "Splits", "Reading", "Running"

@@ -158,10 +158,16 @@ def _checked(client: distributed.Client, futures: list[Any]) -> OnCluster[Any]:
     _wait_for_workers(client)
     # A function of the standard library, as a worker without the package could not load ours.
     found = client.run(metadata.version, "split-analyzer", on_error="return")
-    for worker, version in found.items():
+    versions = {f"the worker at {address}": version for address, version in found.items()}
+    try:
+        versions["the scheduler"] = client.run_on_scheduler(metadata.version, "split-analyzer")
+    except ImportError as error:
+        versions["the scheduler"] = error
+    for machine, version in versions.items():
+        # Any other error is a worker on its way out, whose work will be done again.
         if isinstance(version, ImportError | str) and version != __version__:
             raise SplitError(
-                f"the worker at {worker} lacks split-analyzer {__version__}. "
+                f"{machine} lacks split-analyzer {__version__}. "
                 "Install the same version on every worker and on the scheduler."
             )
     return OnCluster(client, futures)

@@ -33,7 +33,7 @@ def scratch_file(folder: Path) -> Iterator[IO[bytes]]:
         ) from error
 
 
-class _Stored:
+class Stored:
     """Values in one file. Their arrays are stored raw, so loading copies nothing."""
 
     def __init__(self, folder: Path, values: Sequence[Any]) -> None:
@@ -105,5 +105,5 @@ class OnDisk(Local[T]):
 
     def _store(
         self, function: Callable[..., Sequence[Any]], others: Sequence[Partitions[Any]]
-    ) -> list[_Stored]:
-        return list(self.stream(lambda *parts: _Stored(self.folder, function(*parts)), *others))
+    ) -> list[Stored]:
+        return list(self.stream(lambda *parts: Stored(self.folder, function(*parts)), *others))

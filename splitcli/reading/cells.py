@@ -13,8 +13,9 @@ import pyarrow.csv
 
 from splitcli.columns import contiguous
 from splitcli.errors import SplitError
+from splitcli.partitions.runtime import Runtime
 from splitcli.reading.limits import MAX_CELL_BYTES
-from splitcli.reading.pieces import Cells
+from splitcli.reading.pieces import Cells, Piece
 from splitcli.reading.quoting import runaway_quote, without_padding
 from splitcli.reading.records import Dialect
 from splitcli.reading.scanning import UNCLOSED
@@ -45,6 +46,9 @@ class TextPiece:
     def cells(self) -> float:
         size = self.stop - self.start
         return max(size / self.line_bytes * self.form.width, size / 16)
+
+    def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
+        return [self]  # It was cut small to begin with.
 
     @staticmethod
     def decoded(source: Source, start: int, stop: int, encoding: str) -> bytes:
@@ -167,18 +171,16 @@ def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str]) ->
     """Drop the rows that hold just these cells."""
     if len(cells) < 2 - (cells == [""]):
         return table
-    rows = None
-    for column, cell in zip(table.columns, cells, strict=False):
-        column = column if rows is None else column.take(rows)
-        if cell:
-            same = pc.ends_with(column if rows is None else pc.utf8_rtrim_whitespace(column), cell)
-        else:
-            same = pc.utf8_is_space(column).fill_null(True)
-        found = pc.indices_nonzero(contiguous(same)).to_numpy()
-        rows = found if rows is None else rows[found]
+    # A quick look at the first column rules nearly every row out.
+    first = table.column(0)
+    likely = pc.ends_with(first, cells[0]) if cells[0] else pc.utf8_is_space(first).fill_null(True)
+    rows = pc.indices_nonzero(contiguous(likely)).to_numpy()
+    for at, cell in enumerate(cells):
         if not len(rows):
             return table
+        found = pc.utf8_trim(table.column(at).take(rows).fill_null(""), " \t\xa0\ufeff")
+        rows = rows[pc.equal(found, cell).to_numpy()]
     kept = np.ones(table.num_rows, bool)
     kept[rows] = False
-    left_out[noun] += table.num_rows - int(kept.sum())
+    left_out += Counter({noun: len(rows)})
     return table.filter(kept)

@@ -85,8 +85,8 @@ def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> Op
     notes = _notes(text, heading, footer, shown, options)
     left_out = {"lines_above": source.line_at((heading.header or heading.body[0]).start) - 1}
     left_out["lines_below"] = len(source.read(body_stop, source.size).splitlines())
-    about = {"format": "csv", "encoding": shown, "separator": dialect.sep}
-    about |= {"header": heading.header is not None}  # type: ignore[dict-item]
+    about = {"format": "csv", "encoding": shown, "separator": dialect.sep, **left_out}
+    about["header"] = heading.header is not None
     names = [
         unicodedata.normalize("NFC", name.strip("\ufeff\u200b")).replace("\xa0", " ")
         for name in heading.names
@@ -96,7 +96,7 @@ def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> Op
         names,
         list(pieces),
         notes,
-        about | left_out,
+        about,
         form.decimal,
         form.decimal_is_evident,
     )
@@ -150,7 +150,7 @@ def _format(heading: Heading, dialect: Dialect, encoding: str, options: ReadOpti
     form = Format(
         dialect, encoding, len(heading.names), decimal, bool(votes.total() or options.decimal)
     )
-    if heading.header and any(Body(heading.body[:20]).typed):
+    if heading.header and Body(heading.body[:20]).words_over_figures(heading.header)[0]:
         return replace(form, header=tuple(heading.header.cells))
     return form
 

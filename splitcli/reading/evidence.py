@@ -94,7 +94,7 @@ def _of_numbers(column: Numbers) -> Evidence:
         filled, markers=set(column.markers), has_numbers=bool(filled or column.markers)
     )
     if filled:
-        evidence.fitting = Counter(dict.fromkeys(column.decimals or ".,", filled))
+        evidence.fitting = Counter(dict.fromkeys(".,", filled))
         evidence.trusted_decimals, evidence.signs = set(column.decimals), {""}
         _note_range(evidence, column.values, column.missing)
     return evidence

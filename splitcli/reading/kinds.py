@@ -33,9 +33,20 @@ class Judge:
     decimal: str | None
     decimal_is_evident: bool
     decimal_is_given: bool
+    forced: dict[str, Kind]  # these hold whatever the cells are
+    expected: dict[str, Kind]  # these hold if most cells agree
     notes: list[str] = field(default_factory=list)
 
-    def weigh_decimals(self, columns: list[Evidence]) -> None:
+    def decide_all(self, names: list[str], columns: list[Evidence]) -> list[Decision]:
+        self.notes = []
+        self._weigh_decimals(columns)
+        decisions = list(map(self._decide, names, columns))
+        for name, evidence, decision in zip(names, columns, decisions, strict=True):
+            if decision.kind is Kind.CATEGORICAL:
+                self._report_case(name, evidence)
+        return decisions
+
+    def _weigh_decimals(self, columns: list[Evidence]) -> None:
         """Let the columns that show their decimal mark settle it for those that do not."""
         votes: Counter[str] = Counter()
         for evidence in columns:
@@ -45,10 +56,9 @@ class Judge:
         if votes and not self.decimal_is_evident:
             self.decimal, self.decimal_is_evident = max(".,", key=votes.__getitem__), True
 
-    def decide(
-        self, name: str, evidence: Evidence, forced: Kind | None, expected: Kind | None
-    ) -> Decision:
-        """A `forced` kind holds whatever the cells are; an `expected` one, if most cells agree."""
+    def _decide(self, name: str, evidence: Evidence) -> Decision:
+        forced = self.forced.get(name)
+        expected = None if forced else self.expected.get(name)
         if Kind.CATEGORICAL in (forced, expected):
             return Decision(Kind.CATEGORICAL)
         if not evidence.filled:
@@ -134,7 +144,7 @@ class Judge:
                 f"To keep them, give --categorical {quoted(name)}."
             )
 
-    def report_case(self, name: str, evidence: Evidence) -> None:
+    def _report_case(self, name: str, evidence: Evidence) -> None:
         if not evidence.levels:
             return
         distinct = pc.unique(pa.chunked_array(evidence.levels))

@@ -10,8 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from splitcli.columns import column_of
+from splitcli.columns import column_of, contiguous
 from splitcli.errors import SplitError
+from splitcli.partitions.disk import Stored
+from splitcli.partitions.runtime import Runtime
 from splitcli.reading.pieces import Cells, Opened, Piece
 from splitcli.reading.source import Source, arrow_file
 
@@ -30,50 +32,59 @@ def _parquet(source: Source) -> Iterator[pyarrow.parquet.ParquetFile]:
 @dataclass(frozen=True)
 class RowGroup:
     source: Source
-    group: int
-    names: list[str]
-    start: int
-    rows: int
-
-    @property
-    def cells(self) -> float:
-        return self.rows * len(self.names)
+    group: int | None  # None in a file without rows
+    cells: float
 
     def read(self, keep_empty_rows: bool) -> Cells:
         with _parquet(self.source) as file:
-            table = file.schema_arrow.empty_table()
-            if self.rows:
-                # A group too large for one partition is read in batches, keeping just one.
-                batches = file.iter_batches(self.size, [self.group], use_threads=False)
-                wanted = (b for at, b in enumerate(batches) if at * self.size == self.start)
-                table = pa.table(next(wanted))
-        pairs = zip(table.column_names, table.columns, strict=True)
-        return Cells([_cells(cells.combine_chunks()) for name, cells in pairs if _is_data(name)])
+            if self.group is None:
+                return _cells(file.schema_arrow.empty_table())
+            return _cells(file.read_row_group(self.group))
 
-    @property
-    def size(self) -> int:
-        return _batch_rows(len(self.names))
+    def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
+        """A group can only be read from its start, so its parts wait in the temporary folder."""
+        if self.cells <= cells:
+            return [self]
+        with _parquet(self.source) as file:
+            width = len(file.schema_arrow)
+            batches = file.iter_batches(
+                max(cells // (2 * width), 1), [self.group], use_threads=False
+            )
+            return [_Batch(Stored(runtime.folder(), [b]), b.num_rows * width) for b in batches]
 
 
-def _batch_rows(columns: int) -> int:
-    return max(1000, 3_000_000 // max(columns, 1))
+@dataclass(frozen=True)
+class _Batch:
+    stored: Stored
+    cells: float
+
+    def read(self, keep_empty_rows: bool) -> Cells:
+        return _cells(self.stored.load(0))
+
+    def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
+        return [self]
 
 
 def _is_data(name: str) -> bool:
     return not name.startswith("__index_level_")
 
 
-def _cells(cells: pa.Array) -> pa.Array:
+def _cells(table: pa.Table | pa.RecordBatch) -> Cells:
+    pairs = zip(table.column_names, table.columns, strict=True)
+    return Cells([_column(contiguous(cells)) for name, cells in pairs if _is_data(name)])
+
+
+def _column(cells: pa.Array) -> pa.Array:
     """Numbers stay numbers. The rest becomes text, to be typed just as a CSV's would be."""
     kind, types = cells.type, pa.types
     if types.is_dictionary(kind):
-        return _cells(cells.dictionary_decode())
+        return _column(cells.dictionary_decode())
     if types.is_string(kind) or types.is_large_string(kind) or types.is_date(kind):
         return cells.cast(pa.string())
     if types.is_timestamp(kind):
         return cells.cast(pa.timestamp("us"), safe=False).cast(pa.string())
     column = column_of(cells.to_pandas(types_mapper=pd.ArrowDtype))
-    values = pa.array(column.values, mask=column.missing)
+    values = pa.array(column.values, mask=column.missing if column.missing.any() else None)
     return values if column.levels is None else column.levels.take(values).cast(pa.string())
 
 
@@ -81,15 +92,11 @@ def open_parquet(source: Source) -> Opened:
     with _parquet(source) as file:
         every = file.schema_arrow.names
         sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
-    names = list(filter(_is_data, every))
-    step = _batch_rows(len(names))
-    pieces: list[Piece] = [
-        RowGroup(source, group, names, start, min(step, rows - start))
-        for group, rows in enumerate(sizes)
-        for start in range(0, rows, step)
-    ]
-    notes = [f"{source.name}: left out the pandas index."] if names != every else []
-    pieces = pieces or [RowGroup(source, 0, names, 0, 0)]
+    names = [name.strip() for name in every if _is_data(name)]
+    if not names:
+        raise SplitError(f"{source.name} has no columns. Write it again.")
+    pieces: list[Piece] = [RowGroup(source, at, rows * len(names)) for at, rows in enumerate(sizes)]
+    notes = [f"{source.name}: left out the pandas index."] * (len(names) < len(every))
     return Opened(
-        source.name, [name.strip() for name in names], pieces, notes, {"format": "parquet"}
+        source.name, names, pieces or [RowGroup(source, None, 0)], notes, {"format": "parquet"}
     )

@@ -8,6 +8,8 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from splitcli.partitions.runtime import Runtime
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -27,6 +29,9 @@ class Piece(Protocol):
         """About how many there are."""
 
     def read(self, keep_empty_rows: bool) -> Cells: ...
+
+    def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
+        """The same rows in pieces of at most about so many cells."""
 
 
 @dataclass(frozen=True)
