@@ -52,6 +52,7 @@ class ReadKeywords(RunKeywords, total=False):
     encoding: str | None
     decimal: Literal[".", ","] | None
     skip: int | None
+    skip_footer: int | None
     header: bool | None
     na: Names
     date_format: str | None

@@ -71,6 +71,7 @@ def number_text(value: float) -> str:
 
 
 def column_of(series: pd.Series) -> Column:
+    series = series.sparse.to_dense() if isinstance(series.dtype, pd.SparseDtype) else series
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categories(series.array.codes, dtype.categories)
@@ -82,7 +83,7 @@ def column_of(series: pd.Series) -> Column:
         cells = pa.array(
             series.array if isinstance(dtype, pd.ArrowDtype) else series, from_pandas=True
         )
-    except (pa.ArrowException, OverflowError, TypeError):
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         return _as_text(series)
     return _from_arrow(contiguous(cells)) or _as_text(series)
 
@@ -95,7 +96,11 @@ def contiguous(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def _as_text(series: pd.Series) -> Column:
     """Mixed objects, periods, lists and the like are told apart by how they print."""
-    return _categorical(*pd.factorize(series.astype(object).map(str, na_action="ignore")))
+    return _categorical(*pd.factorize(series.astype(object).map(_encodable, na_action="ignore")))
+
+
+def _encodable(value: object) -> str:
+    return str(value).encode(errors="backslashreplace").decode()
 
 
 def _from_arrow(cells: pa.Array) -> Column | None:

@@ -1,7 +1,7 @@
 """The options of every command and function, checked before any table is read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from numbers import Integral, Real
@@ -80,7 +80,7 @@ class Options:
         if value is not None and not (is_number and low <= value <= min(high, 2**62)):
             limits = f"from {low} to {high}" if high < math.inf else f"of at least {low}"
             kind = "whole number" if whole else "number"
-            raise SplitError(f"{flag(name)} must be a {kind} {limits}, not {value}.")
+            raise SplitError(f"{flag(name)} must be a {kind} {limits}, not {value!r}.")
 
     def _texts(self, *names: str) -> None:
         """Accept one name or several; a DataFrame's labels need not be strings."""
@@ -96,6 +96,7 @@ class ReadOptions(Options):
     encoding: str | None = None
     decimal: str | None = None
     skip: int | None = None
+    skip_footer: int | None = None
     header: bool | None = None
     na: Sequence[str] = ()
     date_format: str | None = None
@@ -106,6 +107,7 @@ class ReadOptions(Options):
     def __post_init__(self) -> None:
         self._texts("na", "categorical", "numeric")
         self._number("skip", 0, whole=True)
+        self._number("skip_footer", 0, 100, whole=True)
         if self.sep is not None:
             sep = {"tab": "\t", r"\t": "\t", "space": " "}.get(self.sep, self.sep)
             if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
@@ -140,6 +142,9 @@ class SplitOptions(Options):
         self._choice("split", SplitMode)
         self._number("min_leaf", 1, whole=True)
         self._texts("include", "exclude", "where")
+        for name in ("target", "weight"):
+            if not isinstance(getattr(self, name), Hashable):
+                raise SplitError(f"{flag(name)} takes a column's name, not its values.")
         if self.task and self.criterion and self.criterion.task is not self.task:
             raise SplitError(
                 f"--criterion {self.criterion} is for {self.criterion.task}, "

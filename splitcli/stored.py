@@ -102,12 +102,14 @@ def load_threshold(value: Any, kind: Kind) -> Threshold:
 def load_rule(feature: str, kind: Kind, record: Any) -> Rule:
     """Undo `Rule.to_dict`."""
     missing = field(record, "missing", bool)
-    known = {"missing", "above", "at_most", "levels", "not_levels"}
+    known = {"missing", "above", "at_most", "levels", "not_levels", "boolean"}
     require(record.keys() <= known, "a rule has an unknown part")
     if key := next((key for key in ("levels", "not_levels") if key in record), None):
         levels = items(record, key, str)
-        require(len(record) == 2 and (kind is Kind.CATEGORICAL or not levels), "a rule is mixed up")
-        return Rule(feature, levels=levels, others=key == "not_levels", missing=missing)
+        unmixed = not record.keys() & {"above", "at_most"}
+        require(unmixed and (kind is Kind.CATEGORICAL or not levels), "a rule is mixed up")
+        boolean = checked(record.get("boolean", False), "boolean", bool)
+        return Rule(feature, None, None, levels, key == "not_levels", missing, boolean)
     above, at_most = (
         load_threshold(record[side], kind) if side in record else None
         for side in ("above", "at_most")

@@ -68,7 +68,10 @@ def measurement(value: float, variance: float) -> str:
 
 def amount(value: float) -> str:
     """A count or a weight: whole if it is whole."""
-    return f"{value:,.0f}" if float(value).is_integer() and abs(value) < 1e15 else figure(value)
+    if float(value).is_integer() and abs(value) < 1e15:
+        return f"{value:,.0f}"
+    text = figure(value)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
 def percent(share: float) -> str:

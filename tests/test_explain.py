@@ -62,5 +62,5 @@ def test_the_working_has_the_numbers_in_the_formula():
     text = cli(
         "explain", TENNIS, "-t", "play", "--feature", "wind", "--where", "outlook = rain"
     ).out
-    assert "before: 1 - (3/5)² - (2/5)² = 0.480" in text
+    assert "before: 1 - (2/5)² - (3/5)² = 0.480" in text
     assert "gain: 0.480 - 0.000 = 0.480, a share of 100%" in text

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from conftest import ROOT, SAMPLES, TENNIS, assert_close, saved
-from running import cli
+from running import cli, refused
 from tables import random_table
 
 import splitcli
@@ -65,6 +65,7 @@ def test_forty_levels_and_three_classes_get_the_best_grouping():
         (1.9, 3.0, 2.45),
         (0.1, 0.2, 0.15),
         (1, 2, 1.5),
+        (float(np.float32(0.2)), float(np.float32(0.3)), 0.25),
         (2**62, 2**62 + 1, 2**62),
         (1.0000000000000002, 1.0000000000000004, 1.0000000000000002),
         (5.0, math.inf, 5.0),
@@ -180,6 +181,7 @@ def test_the_target_decides_the_task(y, task):
     [
         lambda frame: frame.astype(object),
         lambda frame: frame.convert_dtypes(),
+        lambda frame: frame.astype({"real": pd.SparseDtype(float)}),
         lambda frame: pa.Table.from_pandas(frame).to_pandas(types_mapper=pd.ArrowDtype),
         lambda frame: frame.astype(
             {"text": pd.CategoricalDtype(["z", "b", "a"]), "flag": "category"}
@@ -205,6 +207,23 @@ def test_any_dtypes_rank_alike_and_are_left_unchanged(convert):
     before = converted.copy(deep=True)
     assert splitcli.rank(converted, "y").to_dict() == splitcli.rank(frame, "y").to_dict()
     pd.testing.assert_frame_equal(converted, before)
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"])
+def test_sql_selects_booleans_and_days_however_they_are_stored(spelling):
+    days = pd.date_range("2024-01-01", periods=4)
+    frame = pd.DataFrame({"flag": [True, True, True, False], "day": days, "y": list("aaab")})
+    database = sqlite3.connect(":memory:")
+    frame.assign(day=days.strftime(spelling)).to_sql("t", database)
+    for split in splitcli.rank(frame, "y").features:
+        for branch in split.branches:
+            found = database.execute(f"SELECT count(*) FROM t WHERE {branch.rule.sql()}")
+            assert found.fetchone() == (branch.group.rows,)
+
+
+def test_a_blank_weight_is_refused():
+    outcome = cli("rank", saved("x,w,y\n1,,a\n2,1,b\n3,1,a\n"), "-t", "y", "--weight", "w")
+    assert refused(outcome, "1 missing cell")
 
 
 def test_labels_need_not_be_strings_and_keywords_are_checked():

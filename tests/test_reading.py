@@ -52,6 +52,12 @@ def column(values, sep=",", **options):
         CLEAN.replace("Cork,7", "city,size,price\n# checked\nCork,7"),
         "," + CLEAN.replace("\n", "\n{},", 4).format(*range(4)),
         CLEAN.replace("Cork,3", "Cork\xa0,3"),
+        "Account:,12345,\nFrom:,2024-01-01,\n\n" + CLEAN,
+        CLEAN + "Notes: a, b, c, d, e\n",
+        CLEAN + "Total (all cities),31,30\n",
+        "# " + CLEAN.replace(",", " "),
+        CLEAN.replace(",", "\t").replace("Cork", "Cork\t"),
+        "+--+\n|" + CLEAN.replace(",", " | ").replace("\n", "|\n+---+\n|").removesuffix("|"),
         gzip.compress(CLEAN.encode()),
         bz2.compress(CLEAN.encode()),
         pa.compress(CLEAN.encode(), "zstd", asbytes=True),
@@ -77,6 +83,7 @@ def test_what_is_left_out_is_reported():
         ("Riga,,\n", ["Riga", None, None]),
         ("Riga,4\n", ["Riga", 4, None]),
         (",4,\n", [None, 4, None]),
+        ("Frankfurt am Main,,\n", ["Frankfurt am Main", None, None]),
     ],
 )
 def test_a_last_row_that_could_be_data_is_kept(ending, last):
@@ -88,7 +95,12 @@ def test_a_last_row_that_could_be_data_is_kept(ending, last):
     [
         (BODY, ["column_1", "column_2", "column_3"]),
         ("a,,a,a_2\n1,2,3,4\n", ["a", "column_2", "a_3", "a_2"]),
-        ("size,price\n" + BODY.replace("Cork,7", "Riga,7"), ["column_1", "size", "price"]),
+        ("Ann,?,Cork\nBob,31,Oslo\nCy,40,Rome\n", ["column_1", "column_2", "column_3"]),
+        ("# made by my logger on monday\n1 2\n4 5\n7 8\n", ["column_1", "column_2"]),
+        ("Sales, 2024\ncity,sold\nCork,1\nOslo,2\nRome,3\n", ["city", "sold"]),
+        ("name\nAnn Lee\nBob Ray\nCy Young\n", ["name"]),
+        ("price\n1,5\n2,5\n3,75\n", ["price"]),
+        ('"size","price"\n' + BODY.replace("Cork,7", "Riga,7"), ["column_1", "size", "price"]),
         ("city,2023,2024\n" + BODY, ["city", "2023", "2024"]),
         ("0,1,2\n" + BODY, ["0", "1", "2"]),
         ("x,y\na,y\nb,n\na,y\n", ["x", "y"]),
@@ -100,7 +112,39 @@ def test_names(content, names):
     assert list(cells(content)) == names
 
 
+def test_aligned_columns():
+    wide_gaps = (
+        "name      age  city\n--------  ---  ----\nAnn Lee   31   Cork\nBob       40   New York\n"
+    )
+    assert cells(wide_gaps) == {
+        "name": ["Ann Lee", "Bob"],
+        "age": [31, 40],
+        "city": ["Cork", "New York"],
+    }
+    with_a_tab = '18.0   8   307.0\t"ford torino"\n15.5   8   ?\t"buick"\n17.0   6   9.5\t"amc"\n'
+    assert [values[0] for values in cells(with_a_tab).values()] == [18, 8, 307, "ford torino"]
+    blank = "name   age  score\nAnn    31   5\nBob         6\nCy     22   7\n"
+    assert refused(cli("inspect", saved(blank)), "line 3", "aligned")
+
+
+@pytest.mark.parametrize("row", ["Riga,<5,<0.1", "Riga,unknown,absent"])
+def test_a_first_row_with_odd_cells_is_not_taken_for_units(row):
+    assert cells(f"city,size,price\n{row}\n{BODY * 3}")["city"][0] == "Riga"
+
+
+def test_a_workbooks_numbers_do_not_depend_on_its_text():
+    book = openpyxl.Workbook()
+    for row in [("real", "text"), (1.234, "1,5"), (2.345, "2,5")]:
+        book.active.append(row)
+    book.save("book.xlsx")
+    for options in ({}, {"decimal": ","}):
+        found = splitcli.read_table("book.xlsx", **options).to_dict("list")
+        assert found == {"real": [1.234, 2.345], "text": [1.5, 2.5]}
+
+
 def test_the_layout_can_be_overridden():
+    assert cells(CLEAN + "Total,31,30\n", skip_footer=0)["city"][-1] == "Total"
+    assert cells(CLEAN, skip_footer=3)["city"] == ["Cork"]
     assert list(cells(BODY, header=True)) == ["Cork", "3", "1.5"]
     assert cells(CLEAN, header=False)["column_1"][0] == "city"
     assert cells('an "odd title\n' + CLEAN.replace(",", ":"), skip=1, sep=":") == cells(CLEAN)
@@ -117,6 +161,8 @@ def test_the_layout_can_be_overridden():
         (["1", "NA", "n/a", "null", "?", "-", " ", "#DIV/0!", "2"], [1, *[None] * 7, 2]),
         (["9007199254740993", "", "1"], [9007199254740993, None, 1]),
         (["18446744073709551615", "1"], [18446744073709551615, 1]),
+        (["12,-", "13,50", "€ -"], [12, 13.5, 0]),
+        (["24-03-01", "24-03-28"], ["24-03-01", "24-03-28"]),
         (["007", "12"], ["007", "12"]),
         (["0x1F", "12"], ["0x1F", "12"]),
         (["NA", "EU", ""], ["NA", "EU", None]),
@@ -235,6 +281,8 @@ def test_parquet_workbooks_pipes_and_several_files_rank_as_the_csv_does():
         ("", ["is empty"]),
         ("\n \n", ["is empty"]),
         ("a,b\n", ["no data rows"]),
+        ('{"a": 1, "b": 2}\n' * 3, ["JSON"]),
+        ("name,price\napple,1,50\npear,2,25\n", ["line 2", "3 fields"]),
         (CLEAN + '"two\nlines",1,2\nRiga,1,2,3\n' + BODY, ["line 8", "4 fields"]),
         (CLEAN + 'Riga,1,"2\n' + BODY, ["line 6", "never closed"]),
         (CLEAN + 'Riga,1,"2\n' + BODY + 'Riga,1,"2"\n', ["line 6", "never closed"]),

@@ -163,6 +163,12 @@ def test_predict_reads_by_the_saved_kinds_and_keeps_every_row():
     assert refused(cli("predict", "model.json", TENNIS), 'lacks "code"')
 
 
+def test_predict_matches_other_spellings_and_counts_unseen_levels():
+    cli("tree", saved("k,y\n" + "TRUE,a\n1,b\nx,c\nx,c\n" * 2), "-t", "y", "--save", "model.json")
+    outcome = cli("predict", "model.json", saved("k\nTrue\n1.0\nnew\n", "new.csv"))
+    assert outcome.out.split() == ["prediction", "a", "b", "c"] and '1 row of "k"' in outcome.err
+
+
 def test_the_test_report_counts_what_predict_gets_right():
     frame = splitcli.read_table(SAMPLES / "crops.csv")
     old, new = frame[:600], frame[600:]

@@ -60,7 +60,7 @@ def find_leaks(dataset: Dataset, options: SplitOptions, max_leak: float | None) 
         filter(None, for_each(dataset.blocks, judge.leak, dataset.features + dataset.hashed))
     )
     leaks.sort(key=lambda leak: leak.feature.name)
-    problem, best = problem_of(dataset), _best_branches(dataset, options, leaks)
+    problem, best = problem_of(dataset, options), _best_branches(dataset, options, leaks)
     findings = []
     for leak in leaks:
         name = leak.feature.name

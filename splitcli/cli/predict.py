@@ -1,4 +1,5 @@
 import sys
+from collections import Counter
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -34,6 +35,7 @@ def command(
     from splitcli.reading.reader import Expected
     from splitcli.render.predictions import prediction_csv
     from splitcli.trees.prediction import Extras, outcomes, output_names, predicted_leaves
+    from splitcli.trees.routing import unseen_notes
 
     tree = api.load_tree(model)
     said = outcomes(tree, Extras(proba, rule))
@@ -41,5 +43,7 @@ def command(
         expected = replace(Expected.of(tree), verbatim=keep or (), keep_empty_rows=True)
         table = session.read(files, expected)
         kept = range(len(table.names), len(table.names) + len(table.verbatim))
-        parts = predicted_leaves(tree, table, kept)
+        unseen: Counter[str] = Counter()
+        parts = predicted_leaves(tree, table, kept, unseen)
         write(prediction_csv(output_names(table.verbatim, said), said, parts), session.output)
+        session.note(unseen_notes(unseen))

@@ -106,6 +106,7 @@ READING: Options = {
     "encoding": option(str, "The text encoding, such as utf-8 or cp1252.", "NAME", panel=_READING),
     "decimal": option(str, "The decimal mark: . or ,", "CHAR", panel=_READING),
     "skip": option(int, "The number of lines before the table.", "N", panel=_READING),
+    "skip_footer": option(int, "The number of filled lines after it.", "N", panel=_READING),
     "header": option(
         bool, "Whether the first row holds the names.", None, "--header/--no-header", panel=_READING
     ),

@@ -31,7 +31,7 @@ class Failed(Exception):
 def say(message: str, label: str = "note") -> None:
     if sys.stderr is not None:
         with suppress(OSError):
-            print(f"{label}: {printable(message)}", file=sys.stderr, flush=True)
+            print(f"{label}: {printable(message).rstrip()}", file=sys.stderr, flush=True)
 
 
 def complain(message: str) -> None:

@@ -76,11 +76,11 @@ def command(
     with session.working():
         table = session.read(files, once=True)
         tree = api.grow(table, **session.keywords)
-        session.note(tree.notes)
         if test is not None:
             tree = tree.tested(
                 session.read([test], Expected(table.kinds, table.markers, tree.levels))
             )
+        session.note(tree.notes)
     if save is not None:
         tree.save(save)
     if format is Format.TEXT:

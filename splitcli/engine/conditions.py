@@ -19,7 +19,7 @@ from splitcli.words import find_name, quoted, shortened
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _NAME = rf'(?P<name>{_QUOTED}|[^"<>=!{{}}]+?)'
-_AND = re.compile(rf"{_QUOTED}|\{{(?:{_QUOTED}|[^{{}}\"])*+\}}|(?P<and> and )")
+_AND = re.compile(rf"{_QUOTED}|\{{(?:{_QUOTED}|[^{{}}\"])*+\}}|(?P<and> and | AND )")
 _FORMS = [
     re.compile(form, re.DOTALL)
     for form in (
@@ -86,7 +86,9 @@ def _parse(text: str, find: Callable[[str], str]) -> Condition | None:
     if not found:
         return None
     value = (found.groupdict().get("value") or "").strip()
-    values: list[str] | None = _levels(value) if found["sign"].endswith("in") else [value]
+    if found["sign"] in ("=", "==") and value == "missing":
+        return Condition(find(found["name"].strip()), "missing", [], True)
+    values = _levels(value) if found["sign"].endswith("in") else [value]
     if not values:
         return None
     try:
@@ -112,6 +114,10 @@ def find_level(wanted: str, name: str, facts: Facts) -> str:
     levels = facts.levels
     if levels is None or (wanted.isprintable() and pc.index(levels, wanted).as_py() >= 0):
         return wanted
+    if re.fullmatch(r"'.*'", wanted):
+        return find_level(wanted[1:-1], name, facts)
+    if re.search(" or .*=", wanted):
+        raise SplitError(f"--where has no \"or\". For several levels, write '{name} in {{a, b}}'.")
     return find_name(wanted, levels.to_pylist(), f"column {quoted(name)}", "level")
 
 

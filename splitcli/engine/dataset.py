@@ -166,7 +166,9 @@ def feature_names(table: Table, options: SplitOptions, taken: Sequence[str | Non
     names = [name for name in dict.fromkeys(included or table.names) if name not in excluded]
     if not names:
         narrowed = included or options.exclude
-        remedy = "Loosen --include or --exclude" if narrowed else "Is --sep right?"
+        remedy = (
+            "Loosen --include or --exclude." if narrowed else "Add one; for a file, check --sep."
+        )
         raise SplitError(f"{table.source} has no column left to split on. {remedy}")
     return names
 

@@ -42,6 +42,7 @@ class Explanation(Result):
     curve: tuple[tuple[Threshold, float], ...] = ()  # the gain of cutting just above each value
     levels: tuple[Branch, ...] = ()  # the heaviest first
     unlisted_levels: int = 0
+    greatest: Threshold | None = None  # where the curve's last step ends, if that is finite
 
     @property
     def best(self) -> Split:
@@ -125,6 +126,7 @@ def explain(
     measure = partial(_measure, dataset, root, ranking.node)
     if level is not None:
         single = Rule(feature.name, levels=(find_level(str(level), feature.name, feature.facts),))
+        single = replace(single, boolean=feature.facts.level_type is bool)
         rest = replace(single, others=True, missing=feature.facts.missing > 0)
         explanation = replace(explanation, chosen=measure([single, rest]))
     if at is not None:
@@ -202,6 +204,11 @@ def _with_cuts(
     explanation = replace(
         explanation, curve=tuple(zip(points, (share[shown] * impurity).tolist(), strict=True))
     )
+    (greatest,) = ends = feature.values(np.array([feature.missing_key - 1], np.uint64))
+    if np.isfinite(greatest) and not dataset.where:
+        explanation = replace(
+            explanation, greatest=greatest if ends.dtype.kind == "M" else greatest.item()
+        )
     next_best = np.argsort(-share.round(10), kind="stable")[1 : RUNNERS_UP + 1]
     if not len(next_best := next_best[share[next_best] > 0]):
         return explanation

@@ -51,10 +51,10 @@ class Ranking(Result):
         return pd.DataFrame(self.rows())
 
 
-def problem_of(dataset: Dataset) -> Problem:
+def problem_of(dataset: Dataset, options: SplitOptions) -> Problem:
     target = dataset.target
     about = (dataset.usable.weight, dataset.rows_without_target, tuple(dataset.where))
-    return Problem(target.name, target.criterion, target.classes, *about)
+    return Problem(target.name, target.criterion, target.classes, *about, tuple(options.where))
 
 
 def identifiers(searcher: Searcher, options: SplitOptions) -> Array:
@@ -95,7 +95,9 @@ def rank(searcher: Searcher, options: SplitOptions, cuts: Cuts | None = None) ->
         figures = (node.impurity - gain, gain, share, 0.0, (), dataset.classes <= 2)
         found.append(Split(feature.name, feature.kind, *figures, identifier=True, note=note))
     tiers += [1] * len(dataset.empty) + [2] * len(dataset.hashed)
-    return Ranking(problem_of(dataset), node, _in_order(found, tiers, node), tuple(dataset.notes))
+    return Ranking(
+        problem_of(dataset, options), node, _in_order(found, tiers, node), tuple(dataset.notes)
+    )
 
 
 def _why_not(feature: Feature, findings: Findings, index: int) -> str:

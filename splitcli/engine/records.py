@@ -65,6 +65,7 @@ class Problem:
     weight: str | None = None
     rows_without_target: int = 0
     where: tuple[Rule, ...] = ()
+    where_as_written: tuple[str, ...] = ()
 
     @property
     def task(self) -> Task:
@@ -77,7 +78,7 @@ class Problem:
             "task": self.task.value,
             "criterion": self.criterion.value,
             "weight_column": self.weight,
-            "where": [rule.text() for rule in self.where],
+            "where": list(self.where_as_written),
             "rows_without_target": self.rows_without_target,
         }
 

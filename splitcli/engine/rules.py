@@ -37,6 +37,7 @@ class Rule:
     levels: tuple[str, ...] | None = None
     others: bool = False
     missing: bool = False
+    boolean: bool = False  # its levels are a DataFrame's True and False
 
     def select(self, column: Column, rows: Rows = ALL) -> Array:
         values, missing = column.values[rows], column.missing[rows]
@@ -91,15 +92,16 @@ class Rule:
             return "1 = 1" if self.missing else f"{name} IS NOT NULL"
         if self.levels is None:
             sides = ((">", self.above), ("<=", self.at_most))
-            test = " AND ".join(
-                f"{name} {sign} {sql_literal(limit)}" for sign, limit in sides if limit is not None
-            )
+            test = " AND ".join(_compared(name, *side) for side in sides if side[1] is not None)
         elif len(self.levels) == 1:
-            test = f"{name} {'<>' if self.others else '='} {sql_literal(self.levels[0])}"
+            test = f"{name} {'<>' if self.others else '='} {self._literal(self.levels[0])}"
         else:
-            levels = ", ".join(map(sql_literal, self.levels))
+            levels = ", ".join(map(self._literal, self.levels))
             test = f"{name} {'NOT IN' if self.others else 'IN'} ({levels})"
         return f"({test} OR {name} IS NULL)" if self.missing else test
+
+    def _literal(self, level: str) -> str:
+        return sql_literal(level == "True" if self.boolean else level)
 
     @property
     def _passes_no_value(self) -> bool:
@@ -128,7 +130,7 @@ class Rule:
         else:
             levels = mine - theirs if other.others else mine & theirs
         others = self.others and other.others
-        return Rule(self.feature, levels=tuple(sorted(levels)), others=others, missing=missing)
+        return replace(self, levels=tuple(sorted(levels)), others=others, missing=missing)
 
     def to_dict(self) -> dict[str, Any]:
         limits = {"above": self.above, "at_most": self.at_most}
@@ -139,17 +141,31 @@ class Rule:
         }
         if self.levels is not None:
             stored["not_levels" if self.others else "levels"] = list(self.levels)
-        return stored | {"missing": self.missing}
+        return stored | {"missing": self.missing} | ({"boolean": True} if self.boolean else {})
 
 
 def _at_most(values: Array, threshold: Threshold) -> Array:
     """Compare exactly, also where one side is an integer that no float holds."""
     if isinstance(threshold, np.datetime64):
-        return values <= threshold
+        # A bare date stands for the whole of its day.
+        return values < threshold + 1 if _is_day(threshold) else values <= threshold
     if values.dtype.kind != "f":
         return values <= math.floor(threshold)
     nearest = float(threshold)
     return values <= nearest if nearest <= threshold else values < nearest
+
+
+def _is_day(threshold: Threshold | None) -> bool:
+    return isinstance(threshold, np.datetime64) and threshold.dtype == "datetime64[D]"
+
+
+def _compared(name: str, sign: str, limit: Any) -> str:
+    """As text, a date sorts before the same date with any time, so compare with the next day."""
+    if _is_day(limit):
+        sign, limit = {"<=": "<", ">": ">="}[sign], limit + 1
+    elif isinstance(limit, np.datetime64) and limit.dtype == "datetime64[ms]":
+        limit = limit.astype("datetime64[us]")
+    return f"{name} {sign} {sql_literal(limit)}"
 
 
 def threshold_between(lower: Any, upper: Any) -> Threshold:
@@ -164,8 +180,15 @@ def threshold_between(lower: Any, upper: Any) -> Threshold:
         return 0.0 if upper == math.inf else max(below, -sys.float_info.max)
     if upper == math.inf:
         return lower
-    middle = float(_EXACT.divide(_EXACT.add(Decimal(repr(lower)), Decimal(repr(upper))), 2))
+    middle = float(_EXACT.divide(_EXACT.add(_as_written(lower), _as_written(upper)), 2))
     return middle if lower <= middle < upper else lower
+
+
+def _as_written(value: float) -> Decimal:
+    """The 0.10000000149011612 of a 32-bit column was written as 0.1."""
+    text = repr(value)
+    was_single = len(text) > 16 and abs(value) < 1e38 and float(np.float32(value)) == value
+    return Decimal(str(np.float32(value)) if was_single else text)
 
 
 def threshold_text(threshold: Threshold | None) -> str:

@@ -230,6 +230,7 @@ def _level_rules(feature: Feature, codes: Array, branches: Array) -> list[Rule]:
             feature.name,
             levels=tuple([names[code] for code in group if code != missing]),
             missing=group[-1] == missing,
+            boolean=feature.facts.level_type is bool,
         )
         for group in groups
     ]

@@ -63,7 +63,8 @@ class Usable:
     def __call__(self, columns: Columns) -> Rows:
         unusable = columns[self.target].missing
         if self.weight is not None:
-            unusable = unusable | (columns[self.weight].values == 0)
+            weight = columns[self.weight]
+            unusable = unusable | ((weight.values == 0) & ~weight.missing)
         return np.flatnonzero(~unusable) if unusable.any() else ALL
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -16,12 +17,11 @@ from splitcli.errors import SplitError
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.pieces import Cells, Piece
-from splitcli.reading.quoting import runaway_quote, without_padding
-from splitcli.reading.records import Dialect
+from splitcli.reading.quoting import Dialect, runaway_quote
 from splitcli.reading.scanning import UNCLOSED
 from splitcli.reading.source import Source, count_lines
 
-_REPEATED_HEADER = "repeated header"
+_RULER = re.compile(r"[-=+_]{4,}")
 
 
 @dataclass(frozen=True)
@@ -50,25 +50,10 @@ class TextPiece:
     def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
         return [self]  # It was cut small to begin with.
 
-    @staticmethod
-    def decoded(source: Source, start: int, stop: int, encoding: str) -> bytes:
-        """The bytes as UTF-8."""
-        data = source.read(start, stop)
-        if data.isascii():
-            return data
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError as error:
-            problem = (
-                f"the byte {data[error.start]:#x} is not valid {encoding}. Give its --encoding."
-            )
-            raise source.fault(start + error.start, problem) from error
-        return data if encoding == "utf-8" else text.encode()
-
     def read(self, keep_empty_rows: bool) -> Cells:
         form, sep = self.form, self.form.dialect.sep.encode()
-        data = self.decoded(self.source, self.start, self.stop, form.encoding)
-        data = without_padding(data, sep, form.dialect.aligned)
+        data = decoded(self.source, self.start, self.stop, form.encoding)
+        data = form.dialect.tidied(data)
         left_out: Counter[str] = Counter()
         table, ragged = self._parse(data, blank_lines=keep_empty_rows and form.width == 1)
         spans_lines = b'"' in data and count_lines(data) > table.num_rows + len(ragged) - (
@@ -80,7 +65,7 @@ class TextPiece:
             table = self._with_ragged(data, table, ragged, left_out)
         if not keep_empty_rows:
             table = _without(table, [""] * form.width, "empty row", left_out)
-        table = _without(table, list(form.header), _REPEATED_HEADER, left_out)
+        table = _without(table, list(form.header), "repeated header", left_out)
         columns = list(map(contiguous, table.columns))
         if len(data) > MAX_CELL_BYTES:
             self._check_sizes(data, columns)
@@ -124,6 +109,11 @@ class TextPiece:
         for row in ragged:
             if row.actual_columns < width and row.text.lstrip().startswith(("# ", "##")):
                 left_out["comment line"] += 1
+            elif row.actual_columns < width and _RULER.fullmatch(row.text):
+                left_out["ruled line"] += 1
+            elif row.actual_columns < width and self.form.dialect.gap and row.text.strip():
+                problem = "a cell is blank, and with aligned columns it is unclear which."
+                raise self._row_fault(data, row, f"{problem} Write NA there, or use commas.")
             elif row.text.strip(" \t\x1a") or row.actual_columns > 1:
                 by_width.setdefault(row.actual_columns, []).append(row)
         regular = np.ones(table.num_rows + len(ragged), bool)
@@ -139,20 +129,18 @@ class TextPiece:
             tables.append(pa.table(columns[:width], names=table.column_names))
             places.append(np.array([row.number - 1 for row in rows]))
         if overfull:
-            raise self._too_many(data, min(overfull, key=lambda row: row.number))
+            row = min(overfull, key=lambda row: row.number)
+            raise self._row_fault(
+                data,
+                row,
+                f"{row.actual_columns:,} fields, where the table has {width:,}. Put quotes around "
+                'a cell that holds the separator, write a quote inside it as "", or check --sep.',
+            )
         return pa.concat_tables(tables).take(np.concatenate(places).argsort())
 
-    def _too_many(self, data: bytes, row: Any) -> SplitError:
-        text = row.text.encode()
-        offset = (
-            0 if data.startswith(text) else max(data.find(end + text) for end in (b"\n", b"\r")) + 1
-        )
-        return self._fault(
-            data,
-            offset,
-            f"{row.actual_columns:,} fields, where the table has {self.form.width:,}. "
-            "Put quotes around a cell that holds the separator, or check --sep and --skip.",
-        )
+    def _row_fault(self, data: bytes, row: Any, problem: str) -> SplitError:
+        found = re.search(rb"(?<![^\r\n])%s(?![^\r\n])" % re.escape(row.text.encode()), data)
+        return self._fault(data, found.start() if found else 0, problem)
 
     def _check_sizes(self, data: bytes, columns: list[pa.Array]) -> None:
         for column in columns:
@@ -165,6 +153,19 @@ class TextPiece:
 
     def _fault(self, data: bytes, offset: int, problem: str) -> SplitError:
         return self.source.fault(self.start, problem, count_lines(data[:offset]))
+
+
+def decoded(source: Source, start: int, stop: int, encoding: str) -> bytes:
+    """The bytes as UTF-8."""
+    data = source.read(start, stop)
+    if data.isascii():
+        return data
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        problem = f"the byte {data[error.start]:#x} is not valid {encoding}. Give its --encoding."
+        raise source.fault(start + error.start, problem) from error
+    return data if encoding == "utf-8" else text.encode()
 
 
 def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str]) -> Any:

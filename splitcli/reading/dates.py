@@ -80,6 +80,10 @@ def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
             day_first[rows] = month_first[rows] = fields.moments(swapped=False)
             if form in _EITHER_WAY:
                 month_first[rows] = fields.moments(swapped=True)
+                # 24-03-01 may also start with its year, so it settles nothing.
+                unsure = rows[flags(texts.take(rows), r"^\d\d-\d\d-(?:[0-2]\d|3[01])\b")]
+                unsure = unsure[np.isnat(month_first[unsure])]
+                month_first[unsure] = day_first[unsure] + np.timedelta64(1, "D")
             left = left[~fits]
     return Dates(day_first, month_first)
 

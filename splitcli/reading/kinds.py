@@ -53,7 +53,7 @@ class Judge:
             point, comma = evidence.fitting["."], evidence.fitting[","]
             if point != comma and 2 * max(point, comma) > evidence.filled:
                 votes["." if point > comma else ","] += 1
-        if votes and not self.decimal_is_evident:
+        if len(votes) == 1 and not self.decimal_is_evident:
             self.decimal, self.decimal_is_evident = max(".,", key=votes.__getitem__), True
 
     def _decide(self, name: str, evidence: Evidence) -> Decision:
@@ -108,10 +108,14 @@ class Judge:
                 f"{self.source}, column {quoted(name)}: {quoted(cell)} could have a decimal mark "
                 'or a thousands separator. Give --decimal "." or --decimal ",".'
             )
-        if "," in cell and not self.decimal_is_evident:
+        mark = ",.".replace(self.decimal, "")
+        # A comma between thousands is too common to mention, where the file has decimal points.
+        if mark in cell and not (
+            self.decimal_is_given or (self.decimal_is_evident and mark == ",")
+        ):
             self.notes.append(
-                f"column {quoted(name)}: the comma in {quoted(cell)} is read as a thousands "
-                'separator. If it is a decimal mark, give --decimal ",".'
+                f"column {quoted(name)}: the {quoted(mark)} in {quoted(cell)} is read as a "
+                f"thousands separator. If it is a decimal mark, give --decimal {quoted(mark)}."
             )
 
     def _dates(self, name: str, evidence: Evidence, expected: bool) -> Decision:
@@ -127,7 +131,9 @@ class Judge:
                 )
             return Decision(Kind.CATEGORICAL)
         if fitting[DAY_FIRST] == fitting[MONTH_FIRST] and (cell := evidence.two_ways.get("date")):
-            doubt = f"column {quoted(name)}: {quoted(cell)} could be day first or month first"
+            doubt = (
+                f"column {quoted(name)}: {quoted(cell)} does not show the order of day and month"
+            )
             remedy = "Give --date-format, such as %d/%m/%Y or %m/%d/%Y."
             if expected:
                 raise SplitError(f"{doubt}. {remedy}")
@@ -141,7 +147,8 @@ class Judge:
             self.notes.append(
                 f"column {quoted(name)} is read as {noun}, with "
                 f"{_examples(evidence, reading, strays)} as missing. "
-                f"To keep them, give --categorical {quoted(name)}."
+                + f"To keep them, give --categorical {quoted(name)}."
+                * (name not in self.expected)
             )
 
     def _report_case(self, name: str, evidence: Evidence) -> None:

@@ -14,7 +14,7 @@ from splitcli.columns import Array
 _WORDS = ["NA", "N/A", "N.A.", "NaN", "NaT", "null", "None", "nil", "missing", "<NA>", "(null)"]
 MARKERS = frozenset(
     [spelling for word in _WORDS for spelling in (word, word.lower(), word.upper(), word.title())]
-    + ["?", "-", "--", "---", "–", "—", ".", "..", "...", "…", "\\N"]
+    + ["?", "-", "--", "---", "–", "—", ".", "..", "...", "…", "\\N", ":", "0000-00-00"]
     + ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
 )
 
@@ -117,7 +117,10 @@ def flags(texts: pa.Array, pattern: str) -> Array:
 
 
 def narrowed(texts: pa.Array) -> pa.Array:
-    """Full-width digits and marks as their ASCII forms."""
+    """Full-width digits and marks as their ASCII forms, and the dashes that stand for zeros."""
+    if flags(texts, r"\D[-–] ?\D{0,3}$").any():
+        texts = pc.replace_substring_regex(texts, rf"(\d)[.,][-–]+( ?{_CURRENCY}?)$", r"\1\2")
+        texts = pc.replace_substring_regex(texts, rf"^({_CURRENCY}) *-$", r"\10")
     if flags(texts, "[０-９]").any():
         for wide, narrow in zip(
             "０１２３４５６７８９．，－＋％／：", "0123456789.,-+%/:", strict=True

@@ -12,6 +12,36 @@ _INSIDE = rb'(?:[^"]++|"")*+'
 
 
 @dataclass(frozen=True)
+class Dialect:
+    sep: str
+    # If not 0, columns are aligned: a tab, or this many spaces or more, stands for one `sep`.
+    gap: int = 0
+
+    @property
+    def written(self) -> bytes:
+        """The bytes that may end a field in the file."""
+        return b" \t" if self.gap else self.sep.encode()
+
+    def tidied(self, data: bytes) -> bytes:
+        """Without the alignment, or any spaces before opening quotes. The lines stay the same."""
+        quoted, word = rb'"(?:[^"]|"")*"', rb"[^ \t\r\n]+"
+        if self.gap:
+            bare = word + rb"(?: %s)*" % word * (self.gap - 1)
+            steps = [
+                (rb"(%s|%s)(?:[ \t]+|([\r\n]|$))" % (quoted, bare), b"\\1\t\\2"),
+                (rb"(%s)|[ \t]*([\r\n])[ \t]*|^[ \t]+|[ \t]+$" % quoted, rb"\1\2"),
+            ]
+        elif self.sep != " " and b'"' in data and b' "' in data:
+            steps = [(rb"(^|[\x%02x\r\n]) *(%s)" % (ord(self.sep), quoted), rb"\1\2")]
+        else:
+            return data
+        cell = _one_cell(data)
+        for pattern, replacement in steps:
+            cell = pc.replace_substring_regex(cell, pattern, replacement)
+        return cell[0].as_py()
+
+
+@dataclass(frozen=True)
 class QuoteEffect:
     """What some whole lines do to the state "inside quotes"."""
 
@@ -36,7 +66,7 @@ def quote_effect(data: bytes, sep: bytes) -> QuoteEffect:
         stop = before = start
         if (end - start) % 2:
             continue
-        while before and data[before - 1] == ord(" ") and sep != b" ":
+        while before and data[before - 1] == ord(" ") and b" " not in sep:
             before -= 1
         if before and data[before - 1] not in sep + b"\r\n":
             return QuoteEffect(True, flips, last_opening)
@@ -50,7 +80,7 @@ def end_of_record(data: bytes, sep: bytes) -> int | None:
         return None
     sep = re.escape(sep)
     bare = rb"[^%s\r\n]*+" % sep
-    field = rb'%s *+(?:"%s"|(?!"))%s' % (sep, _INSIDE, bare)
+    field = rb'[%s] *+(?:"%s"|(?!"))%s' % (sep, _INSIDE, bare)
     found = re.match(rb'%s"%s(?:%s)*+(?:\r\n?|\n|\Z)' % (_INSIDE, bare, field), data)
     return found.end() if found else None
 
@@ -73,24 +103,6 @@ def runaway_quote(data: bytes, sep: bytes) -> int | None:
         return None
     found = re.match(records(b"+"), data)
     return found.end() if found else 0
-
-
-def without_padding(data: bytes, sep: bytes, aligned: bool) -> bytes:
-    """Drop spaces before opening quotes; if columns are `aligned` with spaces, all spare ones."""
-    field = rb'"(?:[^"]|"")*"'
-    if aligned:
-        steps = [
-            (rb"(%s|[^ \r\n]+) +" % field, rb"\1 "),
-            (rb"(%s)| *([\r\n]) *|^ +| +$" % field, rb"\1\2"),
-        ]
-    elif sep != b" " and b'"' in data and b' "' in data:
-        steps = [(rb"(^|[\x%02x\r\n]) *(%s)" % (sep[0], field), rb"\1\2")]
-    else:
-        return data
-    cell = _one_cell(data)
-    for pattern, replacement in steps:
-        cell = pc.replace_substring_regex(cell, pattern, replacement)
-    return cell[0].as_py()
 
 
 def _one_cell(data: bytes) -> pa.Array:

@@ -77,9 +77,9 @@ def read_files(
         tuple(positions[name] for name in find_names(expected.verbatim, positions, source)),
         expected.keep_empty_rows,
     )
-    judge = Judge(
-        source, first.decimal, first.decimal_is_evident, bool(options.decimal), forced, known
-    )
+    agreed = len({file.decimal for file in files}) == 1
+    decimal = (first.decimal, first.decimal_is_evident) if agreed else (None, False)
+    judge = Judge(source, *decimal, bool(options.decimal), forced, known)
     untyped, summary, decisions = _settle(plan(files, names, runtime), request, judge, names)
     if not summary.rows and not expected.keep_empty_rows:
         raise SplitError(f"{source} has no data rows. If its one line is data, give --no-header.")
@@ -136,7 +136,7 @@ def _open(path: PathLike, options: ReadOptions, runtime: Runtime) -> Opened:
         return open_delimited(source, options, runtime)
     from splitcli.reading.workbook import sheet_as_csv
 
-    text, sheet, notes = sheet_as_csv(source, options.sheet)
+    text, sheet, notes = sheet_as_csv(source, options.sheet, options.decimal or ".")
     opened = open_delimited(text, replace(options, sep=",", encoding="utf-8"), runtime)
     about = {key: opened.about[key] for key in ("header", "lines_above", "lines_below")}
     about = {"format": "workbook", "sheet": sheet} | about

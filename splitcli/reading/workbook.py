@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from typing import Any
 
 from splitcli.errors import SplitError
@@ -11,7 +12,7 @@ from splitcli.reading.source import Source
 from splitcli.words import find_name, listed, quoted
 
 
-def sheet_as_csv(source: Source, wanted: str | None) -> tuple[Source, str, list[str]]:
+def sheet_as_csv(source: Source, wanted: str | None, decimal: str) -> tuple[Source, str, list[str]]:
     """The text, the sheet's name, and notes."""
     try:
         import python_calamine
@@ -23,6 +24,8 @@ def sheet_as_csv(source: Source, wanted: str | None) -> tuple[Source, str, list[
     try:
         book = python_calamine.load_workbook(io.BytesIO(source.read(0, source.size)))
         names = book.sheet_names
+        visible = python_calamine.SheetVisibleEnum.Visible
+        hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != visible}
         if wanted is not None:
             numbered = wanted not in names and wanted.isdecimal() and 0 < int(wanted) <= len(names)
             names = [
@@ -33,22 +36,25 @@ def sheet_as_csv(source: Source, wanted: str | None) -> tuple[Source, str, list[
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         # A cover sheet has a few lines of text; the first real table has rows and columns.
         tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
-        name = (tables or names)[0]
+        name = min(tables or names, key=hidden.__contains__)
         rows = sheets[name].to_python(skip_empty_area=False)
     except python_calamine.CalamineError as error:
         raise SplitError(
             f"cannot read {source.name} as a workbook: {error}. If it is a zip archive, unpack it."
         ) from error
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    csv.writer(text).writerows([_cell(value, decimal) for value in row] for row in rows)
     data = text.getvalue().encode()
     others = listed([quoted(other) for other in names if other != name])
     note = f"{source.name}: read the sheet {quoted(name)}. For {others}, give --sheet."
     return Source(source.name, len(data), data), name, [note] if others else []
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any, decimal: str) -> Any:
     """A workbook stores every number as a float."""
-    return (
-        int(value) if type(value) is float and value.is_integer() and abs(value) < 1e18 else value
-    )
+    if type(value) is not float:
+        return value
+    if value.is_integer() and abs(value) < 1e18:
+        return int(value)
+    # With three decimals it could be taken for thousands.
+    return re.sub(r"\.\d{3}$", r"\g<0>0", repr(value)).replace(".", decimal)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from splitcli.render.escapes import markdown
 from splitcli.words import printable
@@ -47,7 +47,7 @@ def wrapped(text: str, width: int) -> list[str]:
     first, *words = text.split(" ")
     lines = [first]
     for word in words:
-        if width_of(lines[-1]) + 1 + width_of(word) <= width or len(lines[-1]) < 4:
+        if width_of(lines[-1]) + 1 + width_of(word) <= width:
             lines[-1] += " " + word
         else:
             lines.append(word)
@@ -91,6 +91,7 @@ class Field:
     right: bool = False
     style: str = ""
     gap: str = GAP
+    folds: bool = False  # it holds names, which may break anywhere if they must
 
     @property
     def width(self) -> int:
@@ -108,7 +109,7 @@ class Grid:
         columns = [[printable(cell) for cell in (field.title, *field.cells)] for field in fields]
         widths = self._widths(columns, screen.width)
         for number, cells in enumerate(zip(*columns, strict=True)):
-            for parts in zip_longest(*map(wrapped, cells, widths), fillvalue=""):
+            for parts in zip_longest(*map(_folded, cells, widths), fillvalue=""):
                 line: Line = []
                 for field, text, width in zip(fields, parts, widths, strict=True):
                     padding = " " * (width - width_of(text))
@@ -123,7 +124,9 @@ class Grid:
         if (excess := sum(widths) + sum(len(field.gap) for field in self.fields[1:]) - most) <= 0:
             return widths
         least = {
-            at: max(
+            at: NARROWEST
+            if field.folds
+            else max(
                 NARROWEST, *(width_of(word) for cell in columns[at] for word in cell.split(" "))
             )
             for at, field in enumerate(self.fields)
@@ -158,6 +161,15 @@ class Together:
 
 
 Block = Paragraph | Drawing | Grid | Together
+
+
+def _folded(text: str, width: int) -> list[str]:
+    lines = wrapped(text, width)
+    return [
+        part
+        for line in lines
+        for part in (chop_cells(line, width) if width_of(line) > width else [line])
+    ]
 
 
 def _trimmed(line: Line) -> Line:

@@ -144,7 +144,9 @@ def _curve(explanation: Explanation, screen: Screen) -> list[Block]:
     marked = {"*": explanation.chosen, screen.glyph("▲", "^"): explanation.best}
     cuts = {mark: s.branches[0].rule.at_most for mark, s in marked.items() if s and s.branches}
     cuts = {mark: cut for mark, cut in cuts.items() if cut is not None}
-    points = sorted([values[0], values[-1], *cuts.values()], key=_position)
+    points = sorted(
+        [values[0], explanation.greatest or values[-1], values[-1], *cuts.values()], key=_position
+    )
     low, high = _position(points[0]), _position(points[-1])
 
     def place(value: object) -> int:
@@ -173,7 +175,7 @@ def _runners_up(explanation: Explanation) -> list[Block]:
         return []
     sizes = [" | ".join(f"{branch.group.rows:,}" for branch in split.branches) for split in splits]
     fields = [
-        Field("runners-up", [split_text(split, 40) for split in splits]),
+        Field("runners-up", [without_name(split.branches[0].rule) for split in splits]),
         Field("rows", sizes, True),
         Field("impurity", [figure(split.impurity) for split in splits], True),
         Field("gain", [figure(split.gain) for split in splits], True),

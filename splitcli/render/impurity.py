@@ -21,7 +21,8 @@ def impurity_of(criterion: Criterion, counts: Sequence[float]) -> float:
 
 def formula(criterion: Criterion, counts: Sequence[float], screen: Screen) -> str:
     """The definition with the numbers put in. Empty classes add nothing, and are left out."""
-    filled = sorted(filter(None, counts), reverse=True)
+    filled = list(filter(None, counts))
+    filled = sorted(filled, reverse=True) if len(filled) > MOST_TERMS else filled
     shares = [f"({amount(count)}/{amount(sum(counts))})" for count in filled[:MOST_TERMS]]
     rest = " - ..." if len(filled) > MOST_TERMS else ""
     if uses_entropy(criterion):

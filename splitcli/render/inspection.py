@@ -21,7 +21,7 @@ def inspection_blocks(inspection: Inspection, screen: Screen) -> list[Block]:
     if markers := reading.get("missing_markers"):
         size += f" Missing is written as {', '.join(map(quoted, markers))}."
     fields = [
-        Field("column", [profile.name for profile in profiles], style="bold"),
+        Field("column", [profile.name for profile in profiles], style="bold", folds=True),
         Field("kind", [profile.kind.value for profile in profiles]),
         Field("missing", [f"{profile.missing:,}" for profile in profiles], True),
         Field("distinct", [f"{profile.distinct:,}" for profile in profiles], True),

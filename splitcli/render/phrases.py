@@ -31,9 +31,8 @@ def contents(problem: Problem, group: Group, variance: float, most: int = 4) -> 
 
 
 def headline(problem: Problem, group: Group, ending: str = "") -> Paragraph:
-    where = (
-        " where " + " and ".join(rule.text(4) for rule in problem.where) if problem.where else ""
-    )
+    conditions = [shortened(condition, 200) for condition in problem.where_as_written]
+    where = " where " + " and ".join(conditions) if conditions else ""
     weight = f" weighing {amount(group.weight)}" if problem.weight else ""
     text = (
         f": {counted(group.rows, 'row')}{weight}{where}, {contents(problem, group, group.impurity)}"

@@ -23,7 +23,7 @@ def ranking_blocks(rankings: Sequence[Ranking], screen: Screen) -> list[Block]:
     splits = first.features
     names = [
         Field(" #", _places(splits), True, "dim"),
-        Field("feature", [s.feature for s in splits], style="bold"),
+        Field("feature", [s.feature for s in splits], style="bold", folds=True),
     ]
     figures = _figures(first, screen) if len(rankings) == 1 else _side_by_side(rankings)
     used = sum(field.width + len(field.gap) for field in names + figures)
@@ -90,7 +90,10 @@ def _legend(rankings: Sequence[Ranking]) -> Iterator[str]:
     if len(rankings) > 1:
         yield f"Each criterion's score and rank; the splits shown are by {problem.criterion}."
     if problem.criterion is Criterion.GAIN_RATIO:
-        yield "Ratio: gain over the entropy of the branch sizes. Gains below the mean rank after."
+        yield (
+            "Ratio: the gain, corrected for chance, over the entropy of the branch sizes. "
+            "Columns whose corrected gain is below the mean rank after the others."
+        )
     elif any(map(_is_corrected, splits)):
         yield "Score: the gain, less what a column of so many levels gains by chance."
     if any(split.tied for split in splits):

@@ -66,7 +66,7 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
     names = [feature.name for feature, skip in zip(dataset.features, skipped, strict=True) if skip]
     names += [feature.name for feature in dataset.hashed]
     return Tree(
-        problem_of(dataset),
+        problem_of(dataset, options),
         nodes,
         {feature.name: feature.kind for feature in dataset.features if feature.name in used},
         stopped=_reasons(stops, limits, settings.min_leaf, by_default),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,15 +18,15 @@ from splitcli.errors import SplitError
 from splitcli.partitions.base import added, merge_each
 from splitcli.table import Table, columns_of
 from splitcli.trees.model import Evaluation, Tree
-from splitcli.trees.prediction import conformed, find_inputs, leaf_of_each_row
-from splitcli.words import quoted
+from splitcli.trees.routing import conformed, find_inputs, leaf_of_each_row, unseen_notes
+from splitcli.words import listed, quoted
 
 
 def class_name(label: Label) -> str:
     return number_text(label) if isinstance(label, float) else str(label)
 
 
-def evaluate(tree: Tree, data: Any) -> Evaluation:
+def tested(tree: Tree, data: Any) -> Tree:
     """Rows count by their weight if the table has the weight column. --where applies here too."""
     table, problem = Table.of(data), tree.problem
     weight = problem.weight if problem.weight in table.positions else None
@@ -36,11 +37,15 @@ def evaluate(tree: Tree, data: Any) -> Evaluation:
     others = {table.positions[name]: name for name in names if name is not None}
     outcome = partial(_outcome, tree, find_inputs(tree.kinds, table), others, usable)
     merge = partial(merge_each, _merge)
-    (rows, without_target), found = table.frames.fold(outcome, merge)
+    (rows, without_target), unseen, found = table.frames.fold(outcome, merge)
     if not rows:
         raise SplitError(f"{table.source} has no row with a value for {quoted(usable.target)}.")
     measure = _classification if problem.classes else _regression
-    return Evaluation(int(rows), int(without_target), *measure(tree, found))
+    evaluation = Evaluation(int(rows), int(without_target), *measure(tree, found))
+    notes = unseen_notes(unseen)
+    if strange := list(evaluation.confusion or ())[len(problem.classes) :]:
+        notes.append(f"the tree never saw the test classes {listed(list(map(quoted, strange)))}.")
+    return replace(tree, test=evaluation, notes=(*tree.notes, *notes))
 
 
 def _outcome(
@@ -52,21 +57,23 @@ def _outcome(
     for rule in tree.problem.where:
         column = columns[rule.feature]
         chosen &= rule.select(column.as_levels() if rule.levels else column)
-    leaf, target = leaf_of_each_row(tree, inputs, frame)[chosen], columns[usable.target]
+    leaf, unseen = leaf_of_each_row(tree, inputs, frame)
+    leaf, target = leaf[chosen], columns[usable.target]
     weight = None if usable.weight is None else columns[usable.weight].values[chosen] * 1.0
     counts = np.array([len(leaf), target.missing.sum()])
     if not tree.problem.classes:
         values = conformed(usable.target, target, Kind.NUMERIC).values[chosen].astype(float)
         if not np.isfinite(values).all():
             raise SplitError(f"the target {quoted(usable.target)} is infinite in a test row.")
-        return [counts, Totals.of(leaf, len(tree.nodes), values, weight, 0)]
-    actual, size = target.as_levels(), len(tree.nodes)
+        return [counts, unseen, Totals.of(leaf, len(tree.nodes), values, weight, 0)]
+    classes, size = set(map(class_name, tree.problem.classes)), len(tree.nodes)
+    actual = conformed(usable.target, target, Kind.CATEGORICAL, classes)
     pairs, pair = np.unique(actual.values[chosen].astype(int) * size + leaf, return_inverse=True)
     confusion: Counter[tuple[str, str]] = Counter()
     for cell, amount in zip(pairs.tolist(), np.bincount(pair, weight).tolist(), strict=True):
         predicted = class_name(tree.nodes[cell % size].prediction)
         confusion[actual.level_names[cell // size], predicted] += amount
-    return [counts, confusion]
+    return [counts, unseen, confusion]
 
 
 def _merge(parts: list[Any]) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -110,11 +110,18 @@ class Tree(Result):
         shares = {name: gain / total for name, gain in gains.items()}
         return dict(sorted(shares.items(), key=lambda pair: (-round(pair[1], 10), pair[0])))
 
+    @cached_property
+    def levels_by_feature(self) -> dict[str, set[str]]:
+        """Those that its rules name."""
+        levels: dict[str, set[str]] = {name: set() for name in self.kinds}
+        for node in self.nodes:
+            if node.rule and node.rule.levels:
+                levels[node.rule.feature].update(node.rule.levels)
+        return levels
+
     @property
     def levels(self) -> set[str]:
-        """Those that its rules name, and its classes."""
-        named = {level for node in self.nodes if node.rule for level in node.rule.levels or ()}
-        return named | set(map(str, self.problem.classes))
+        return set(map(str, self.problem.classes)).union(*self.levels_by_feature.values())
 
     def default_child(self, node: Node) -> int:
         """Where a value goes that the node never saw."""
@@ -148,9 +155,9 @@ class Tree(Result):
 
     def tested(self, data: Any) -> Tree:
         """The same tree, with `test` saying how it does on other rows."""
-        from splitcli.trees.evaluation import evaluate
+        from splitcli.trees.evaluation import tested
 
-        return replace(self, test=evaluate(self, data))
+        return tested(self, data)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from splitcli.files import write_text

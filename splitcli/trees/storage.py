@@ -29,6 +29,7 @@ def model_text(tree: Tree) -> str:
             "weight_column": problem.weight,
             "rows_without_target": problem.rows_without_target,
             "where": [{"feature": rule.feature, "rule": rule.to_dict()} for rule in problem.where],
+            "where_as_written": list(problem.where_as_written),
             "columns": [{"name": name, "kind": kind.value} for name, kind in tree.kinds.items()],
             "missing_markers": list(tree.markers),
             "stopped": list(tree.stopped),
@@ -69,6 +70,7 @@ def _tree(document: dict[str, Any]) -> Tree:
         field(document, "weight_column", str, type(None)),
         field(document, "rows_without_target", int),
         tuple(map(_condition, items(document, "where", dict))),
+        items(document, "where_as_written", str),
     )
     require(field(document, "task", str) == problem.task, "its task and criterion disagree")
     require(bool(problem.classes) == (problem.task == "classification"), "its classes are wrong")
