@@ -126,7 +126,7 @@ def read_table(
         frame = one_frame(list(table.frames.stream(lambda part: part)), table.names)
     for note in table.notes:
         warnings.warn(note, ReadingNote, stacklevel=2)
-    frame.attrs["splitcli"] = {"missing_markers": list(table.markers)}
+    frame.attrs["splitcli"] = table.conventions.to_dict()
     return frame
 
 
@@ -182,7 +182,7 @@ def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeyw
     table = Table.of(data)
     with runtime:
         tree = replace(
-            build_tree(prepare(table, splitting), splitting, shape), markers=table.markers
+            build_tree(prepare(table, splitting), splitting, shape), conventions=table.conventions
         )
         return tree if test is None else tree.tested(test)
 
@@ -230,12 +230,15 @@ def check(
     **options: Unpack[CheckKeywords],
 ) -> Report:
     """Look for leaks, test the assertions given, and compare with a baseline if there is one."""
+    from splitcli.checks.baseline import Baseline
     from splitcli.checks.gate import run_checks
 
     runtime, splitting, checks = _records(
         options, CheckKeywords, SplitOptions, CheckOptions, target=target
     )
     stored = load_baseline(baseline) if isinstance(baseline, str | os.PathLike) else baseline
+    if not isinstance(stored, Baseline | None):
+        raise SplitError("baseline takes a path, or what splitcli.baseline returns.")
     with runtime:
         return run_checks(Table.of(data), splitting, checks, stored)
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from splitcli.columns import Kind
+from splitcli.conventions import Conventions
 from splitcli.engine.rules import Rule, Threshold
 from splitcli.errors import SplitError
 from splitcli.files import PathLike
@@ -87,6 +88,14 @@ def field(record: Any, name: str, *types: type) -> Any:
 
 def items(record: Any, name: str, *types: type) -> tuple[Any, ...]:
     return tuple(checked(item, name, *types) for item in field(record, name, list))
+
+
+def load_conventions(document: dict[str, Any]) -> Conventions:
+    record = field(document, "conventions", dict)
+    for key in ("missing_markers", "day_first", "month_first"):
+        items(record, key, str)
+    field(record, "date_format", str, type(None))
+    return Conventions.from_dict(record)
 
 
 def load_threshold(value: Any, kind: Kind) -> Threshold:

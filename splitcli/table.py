@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from splitcli.columns import ALL, Column, Kind, Rows, column_of
+from splitcli.conventions import NO_CONVENTIONS, Conventions
 from splitcli.errors import SplitError
 from splitcli.partitions.base import InMemory, Partitions, added
 from splitcli.words import find_name, find_names, unique_names
@@ -31,6 +32,7 @@ class Table:
     # frame, as they were written.
     kinds: dict[str, Kind] = field(default_factory=dict)
     verbatim: Sequence[str] = ()
+    conventions: Conventions = NO_CONVENTIONS
     # Whether its frames may be dropped once they are coded, which halves the memory needed.
     single_use: bool = False
 
@@ -49,17 +51,14 @@ class Table:
                 f"expected a DataFrame, not {type(data).__name__}. "
                 "splitcli.read_table(path) reads one from a file."
             )
-        reading = getattr(data, "attrs", {}).get("splitcli", {})
-        return cls(unique_names([str(name) for name in data.columns]), frames, reading=reading)
+        conventions = Conventions.from_dict(getattr(data, "attrs", {}).get("splitcli", {}))
+        return cls(
+            unique_names([str(name) for name in data.columns]), frames, conventions=conventions
+        )
 
     @property
     def rows(self) -> int:
         return self.frames.fold(len, added)
-
-    @property
-    def markers(self) -> tuple[str, ...]:
-        """The words that the reader took for missing cells in text columns."""
-        return tuple(self.reading.get("missing_markers", ()))
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -90,6 +90,12 @@ def test_an_identifier_too_large_to_gather_keeps_its_gain(criterion, on_disk, mo
     )
     arguments = (saved(frame), "-t", "y", "-c", criterion, "-f", "json")
     rank, check = cli("rank", *arguments).json, cli("check", *arguments, "--max-leak", 0).json
+    saved(frame.assign(id=frame["id"].mask(frame.index % 2 == 0, "UNKNOWN")), "new.csv")
+    gates = [
+        ("drift", "table.csv", "new.csv", "-f", "json"),
+        ("baseline", "new.csv", "-t", "y", "--include", "id"),
+    ]
+    verdicts = [cli(*gate).json for gate in gates]
     cut_small(monkeypatch, 1500)
     on_disk()
     monkeypatch.setattr(survey, "MAX_GATHERED_LEVELS", 50)
@@ -97,6 +103,8 @@ def test_an_identifier_too_large_to_gather_keeps_its_gain(criterion, on_disk, mo
     assert (last["feature"], last["branches"]) == ("id", [])
     assert last["gain"] == pytest.approx(rank["features"][-1]["gain"], rel=1e-9)
     assert cli("check", *arguments, "--max-leak", 0).json["passed"] == check["passed"]
+    assert cli(*gates[0]).json["findings"] == verdicts[0]["findings"] != []
+    assert cli(*gates[1]).json == verdicts[1]
     assert cli("tree", *arguments).json["skipped"] == ["id"]
     assert refused(cli("tree", *arguments, "--raw"), "--exclude")
 

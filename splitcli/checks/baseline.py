@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from splitcli.columns import Kind
+from splitcli.conventions import NO_CONVENTIONS, Conventions
 from splitcli.engine.records import Result
 from splitcli.engine.rules import Rule, Threshold, threshold_text
 from splitcli.files import PathLike, write_text
@@ -18,6 +19,7 @@ from splitcli.stored import (
     checked,
     field,
     items,
+    load_conventions,
     load_rule,
     load_stored,
     load_threshold,
@@ -26,6 +28,10 @@ from splitcli.stored import (
 )
 
 BASELINE_VERSION = 1
+# A level is listed if it has this share of the filled cells, and enough rows.
+COMMON_SHARE = 0.01
+# Nothing is stored of a level, a tail or a branch with fewer distinct rows than this.
+CROWD = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,15 @@ class Portrait:
     sides: tuple[Side, ...] = ()
 
     @property
+    def filled(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def most_of_an_unlisted_level(self) -> int:
+        """An upper bound on its rows."""
+        return min(self.counts[-1], max(round(COMMON_SHARE * self.filled), CROWD))
+
+    @property
     def buckets(self) -> list[Rule]:
         name = self.name
         if self.cuts:
@@ -72,7 +87,7 @@ class Baseline(Result):
     rows: int
     columns: tuple[Portrait, ...]
     ignored: tuple[str, ...] = ()
-    markers: tuple[str, ...] = ()
+    conventions: Conventions = NO_CONVENTIONS
     notes: tuple[str, ...] = ()
 
     @property
@@ -90,7 +105,7 @@ class Baseline(Result):
             "format_version": BASELINE_VERSION,
             "task": self.task.value,
             "rows": self.rows,
-            "missing_markers": list(self.markers),
+            "conventions": self.conventions.to_dict(),
             "ignored": list(self.ignored),
             "target": _record(self.target),
             "columns": list(map(_record, self.columns)),
@@ -167,7 +182,7 @@ def _baseline(document: dict[str, Any]) -> Baseline:
         rows,
         columns,
         items(document, "ignored", str),
-        items(document, "missing_markers", str),
+        load_conventions(document),
     )
 
 

@@ -5,27 +5,29 @@ from __future__ import annotations
 import math
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from splitcli.checks.comparison import LARGE_SHIFT, before_and_now, column_gone, kind_change
-from splitcli.checks.report import Finding, Report
+from splitcli.checks.common_levels import common_levels, level_rows
+from splitcli.checks.comparison import column_gone, kind_change
+from splitcli.checks.report import Finding, Report, require_rows
 from splitcli.checks.serials import moves_on, simply_moved
+from splitcli.checks.shifts import LARGE_SHIFT, before_and_now, is_large, shifted
 from splitcli.checks.significance import log_chance_of_shares
-from splitcli.checks.snapshot import require_rows
 from splitcli.columns import Column, Kind
-from splitcli.engine.dataset import Dataset, feature_names, prepare
+from splitcli.engine.dataset import feature_names, prepare
 from splitcli.engine.features import Feature
 from splitcli.engine.inspection import filled_keys, for_each
 from splitcli.engine.ranking import rank
 from splitcli.engine.records import Result, Split
 from splitcli.engine.rules import Rule
 from splitcli.engine.search import Searcher
-from splitcli.engine.survey import Facts, survey
+from splitcli.engine.survey import MAX_GATHERED_LEVELS, Facts, survey
 from splitcli.engine.values import Ordered
-from splitcli.options import SplitMode, SplitOptions, Task
+from splitcli.options import SplitMode, SplitOptions
 from splitcli.partitions.base import Partitions
 from splitcli.table import Columns, Table
 from splitcli.words import counted, listed, matches, quoted, unique_names
@@ -52,7 +54,7 @@ class Difference:
 
     @property
     def fails(self) -> bool:
-        return self.significant and self.size >= LARGE_SHIFT - 1e-12
+        return self.significant and is_large(self.size)
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,83 +90,86 @@ class Drift(Result):
         return pd.DataFrame(self.to_dict()["features"])
 
 
+@dataclass(frozen=True)
+class _Side:
+    """One of the two tables, by the old one's names."""
+
+    parts: Partitions[Columns]
+    names: dict[str, str]
+    facts: dict[str, Facts]
+    rows: int
+
+    @classmethod
+    def of(cls, table: Table, wanted: list[str]) -> _Side:
+        names = {name: table.find(name) for name in wanted if matches(name, table.positions)}
+        parts = table.columns(list(names.values()) or table.names[:1])
+        facts = survey(parts)
+        require_rows(table.source, rows := next(iter(facts.values())).rows)
+        return cls(parts, names, {name: facts[own] for name, own in names.items()}, rows)
+
+
 def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
     either = replace(old, names=old.names + [n for n in new.names if not matches(n, old.positions)])
     wanted = feature_names(either, options, [])
-    names = {n: new.find(n) for n in wanted if n in old.positions and matches(n, new.positions)}
-    before = old.columns([name for name in wanted if name in old.positions] or old.names[:1])
-    now = new.columns(list(names.values()) or new.names[:1])
-    old_facts, new_facts = survey(before), survey(now)
-    rows = (next(iter(old_facts.values())).rows, next(iter(new_facts.values())).rows)
-    require_rows(old.source, rows[0])
-    require_rows(new.source, rows[1])
-    findings = [
-        column_gone(n, old_facts[n].kind) for n in wanted if n in old_facts and n not in names
+    before = _Side.of(old, wanted)
+    now = _Side.of(new, list(before.names))
+    changes = [
+        kind_change(name, facts.kind, now.facts[name].kind)
+        if name in now.facts
+        else column_gone(name, facts.kind)
+        for name, facts in before.facts.items()
     ]
-    findings += filter(
-        None, (kind_change(n, old_facts[n].kind, new_facts[names[n]].kind) for n in names)
-    )
-    findings = [replace(finding, remedy=ACCEPT) for finding in findings]
-    shared = sorted(set(names) - {finding.feature for finding in findings})
-    features = [Feature.of(name, old_facts[name]) for name in shared]
-    now_facts = {name: new_facts[names[name]] for name in shared}
-    moving = dict(
-        zip(shared, for_each(before, partial(_moves_on, before, now_facts), features), strict=True)
-    )
-    steady = {name: old_facts[name].kind for name in shared if not moving[name]}
-    splits, dataset = _best_splits(before, now, steady, names, rows)
-    differences = [
-        _difference(
-            name, splits.get(name), dataset, (old_facts[name], new_facts[names[name]]), len(shared)
-        )
-        for name in shared
-    ]
+    findings = [replace(finding, remedy=ACCEPT) for finding in changes if finding]
+    shared = sorted(set(before.names) - {finding.feature for finding in findings})
+    features = [Feature.of(name, before.facts[name]) for name in shared]
+    searchable = for_each(before.parts, partial(_is_searchable, before, now), features)
+    splits = _best_splits(before, now, list(compress(shared, searchable)))
+    differences = [_difference(name, splits.get(name), before, now, len(shared)) for name in shared]
     differences.sort(key=lambda one: (not one.significant, -round(one.size, 10), one.feature))
-    findings += [_finding(one, rows) for one in differences if one.fails]
+    findings += [_finding(one, before.rows, now.rows) for one in differences if one.fails]
     added = [quoted(name) for name in wanted if name not in old.positions]
-    remarks = [f"{counted(len(added), 'new column')}: {listed(added)}."] * bool(added)
+    remarks = (f"{counted(len(added), 'new column')}: {listed(added)}.",) if added else ()
     checks = ("column-gone", "kind-changed", "drift")
-    report = Report(
-        new.source, None, rows[1], checks, tuple(shared), tuple(findings), (), tuple(remarks)
-    )
-    return Drift(*rows, tuple(differences), report)
+    report = Report(new.source, None, now.rows, checks, tuple(shared), tuple(findings), (), remarks)
+    return Drift(before.rows, now.rows, tuple(differences), report)
 
 
-def _moves_on(parts: Partitions[Columns], now: dict[str, Facts], feature: Feature) -> bool:
-    if feature.kind is Kind.EMPTY or feature.hashed:
-        return feature.hashed
-    if not moves_on(feature, Ordered.of(parts, partial(filled_keys, feature), None).distinct):
-        return False
-    if feature.kind is not Kind.NUMERIC or (extremes := feature.facts.extremes) is None:
+def _is_searchable(before: _Side, now: _Side, feature: Feature) -> bool:
+    """Not if its values just move on, or if its levels are too many to list."""
+    facts = now.facts[feature.name]
+    for side in (feature.facts, facts):
+        if side.kind is Kind.CATEGORICAL and (
+            side.levels is None or 2 * len(side.levels) > MAX_GATHERED_LEVELS
+        ):
+            return False
+    if feature.kind is Kind.EMPTY:
         return True
-    return simply_moved(
-        extremes[0].item(), extremes[1].item(), feature.facts.present, now[feature.name]
-    )
+    if not moves_on(
+        feature, Ordered.of(before.parts, partial(filled_keys, feature), None).distinct
+    ):
+        return True
+    if (ends := feature.facts.extremes) is None:
+        return False
+    low, high = ends if feature.kind is Kind.DATETIME else ends.tolist()
+    return not simply_moved(low, high, feature.facts.present, facts)
 
 
-def _best_splits(
-    before: Partitions[Columns],
-    now: Partitions[Columns],
-    kinds: dict[str, Kind],
-    names: dict[str, str],
-    rows: tuple[int, int],
-) -> tuple[dict[str, Split], Dataset | None]:
+def _best_splits(before: _Side, now: _Side, names: list[str]) -> dict[str, Split]:
     """Each table gets the same total weight, so that the smaller one is not drowned out."""
-    if not kinds:
-        return {}, None
-    every = unique_names([*kinds, "table", "weight"])
-    same = {name: name for name in kinds}
-    sides = [
-        parts.view(partial(_labelled, kinds, own, every[-2:], is_new, rows[1 - is_new]))
-        for is_new, (parts, own) in enumerate([(before, same), (now, names)])
-    ]
-    weight = None if rows[0] == rows[1] else every[-1]
-    options = SplitOptions(
-        every[-2], Task.CLASSIFICATION, split=SplitMode.BINARY, weight=weight, include=list(kinds)
+    if not names:
+        return {}
+    kinds, every = (
+        {name: before.facts[name].kind for name in names},
+        unique_names([*names, "table", "weight"]),
     )
-    dataset = prepare(_Stacked(every, sides[0].followed_by(sides[1])), options)
-    ranking = rank(Searcher(replace(dataset, hashed=[])), options)
-    return {split.feature: split for split in ranking.features}, dataset
+    old, new = (
+        side.parts.view(partial(_labelled, kinds, side.names, every[-2:], label, other.rows))
+        for label, (side, other) in enumerate([(before, now), (now, before)])
+    )
+    weight = None if before.rows == now.rows else every[-1]
+    options = SplitOptions(every[-2], split=SplitMode.BINARY, weight=weight, include=names)
+    ranking = rank(Searcher(prepare(_Stacked(every, old.followed_by(new)), options)), options)
+    return {split.feature: split for split in ranking.features}
 
 
 class _Stacked(Table):
@@ -191,42 +196,62 @@ def _labelled(
 
 
 def _difference(
-    name: str,
-    split: Split | None,
-    dataset: Dataset | None,
-    facts: tuple[Facts, Facts],
-    columns: int,
+    name: str, split: Split | None, before: _Side, now: _Side, columns: int
 ) -> Difference:
     """The plainer of the best rule and "is missing", unless the best says much more."""
-    rows = facts[0].rows, facts[1].rows
 
     def measured(rule: Rule, old: int, new: int, log_tries: float) -> Difference:
-        log_chance = log_chance_of_shares(old, rows[0], new, rows[1]) + log_tries
+        log_chance = log_chance_of_shares(old, before.rows, new, now.rows) + log_tries
         chance = math.exp(min(log_chance + math.log(4 * columns), 0))
-        return Difference(name, rule, old, new, abs(old / rows[0] - new / rows[1]), chance)
+        return Difference(name, rule, old, new, abs(old / before.rows - new / now.rows), chance)
 
-    gaps = measured(Rule(name, levels=(), missing=True), facts[0].missing, facts[1].missing, 0)
-    if split is None or dataset is None or not split.branches:
+    missing = (before.facts[name].missing, now.facts[name].missing)
+    gaps = measured(Rule(name, levels=(), missing=True), *missing, 0)
+    found = _commonest_level(name, before, now) if split is None else _grown(split, before, now)
+    if found is None:
         note = "its values move on" if split is None else "the same in both"
         return gaps if gaps.size else Difference(name, None, note=note)
-    feature = dataset.features[dataset.positions[name]]
-    log_tries = (
-        math.log(INDEPENDENT_CUTS) if feature.ordered else (feature.level_count - 2) * math.log(2)
-    )
-    weights = (rows[1], rows[0]) if dataset.weighted else (1, 1)
-    # The branch that grew is the one that says what is new.
-    branch = max(split.branches, key=lambda b: b.group.counts[1] - b.group.counts[0])
-    old, new = (
-        round(count / weight) for count, weight in zip(branch.group.counts, weights, strict=True)
-    )
-    best = measured(branch.rule, old, new, log_tries)
+    best = measured(*found)
     plainer = gaps.size >= 0.9 * best.size and gaps.fails >= best.fails
     return gaps if plainer or gaps.fails > best.fails else best
 
 
-def _finding(one: Difference, rows: tuple[int, int]) -> Finding:
+_Candidate = tuple[Rule, int, int, float]  # with its old and new rows, and the log of the tries
+
+
+def _grown(split: Split, before: _Side, now: _Side) -> _Candidate | None:
+    """The branch that grew is the one that says what is new."""
+    if not split.branches:
+        return None
+    branch = max(split.branches, key=lambda one: one.group.counts[1] - one.group.counts[0])
+    weights = (1, 1) if before.rows == now.rows else (now.rows, before.rows)
+    old, new = (
+        round(count / weight) for count, weight in zip(branch.group.counts, weights, strict=True)
+    )
+    levels = sum(len(one.rule.levels or ()) + one.rule.missing for one in split.branches)
+    by_levels = split.kind is Kind.CATEGORICAL
+    return (
+        branch.rule,
+        old,
+        new,
+        (levels - 2) * math.log(2) if by_levels else math.log(INDEPENDENT_CUTS),
+    )
+
+
+def _commonest_level(name: str, before: _Side, now: _Side) -> _Candidate | None:
+    """Even among ever-new levels, one that takes over, or ceases to, is a change."""
+    if before.facts[name].kind is not Kind.CATEGORICAL:
+        return None
+    sides = (before, now)
+    levels = sorted({x for s in sides for x in common_levels(s.parts, s.names[name], LARGE_SHIFT)})
+    old, new = (np.array(level_rows(s.parts, s.names[name], levels)[:-1]) for s in sides)
+    if not levels:
+        return None
+    at = int(np.abs(old / before.rows - new / now.rows).argmax())
+    return Rule(name, levels=(levels[at],)), int(old[at]), int(new[at]), math.log(INDEPENDENT_CUTS)
+
+
+def _finding(one: Difference, old_rows: int, new_rows: int) -> Finding:
     assert one.rule is not None
-    message = f"has shifted ({one.size:.2f} of the rows moved; limit {LARGE_SHIFT})"
-    rule = before_and_now(one.rule.text(3), one.old, rows[0], one.new, rows[1])
-    remedy = f"Check its units and its source. {ACCEPT}"
-    return Finding("drift", one.feature, message, rule, remedy, one.size, LARGE_SHIFT)
+    rule = before_and_now(one.rule.text(3), one.old, old_rows, one.new, new_rows)
+    return shifted("drift", one.feature, one.size, rule, ACCEPT)

@@ -8,8 +8,7 @@ from dataclasses import replace
 from splitcli.checks.baseline import Baseline
 from splitcli.checks.comparison import BASELINE_CHECKS, compare
 from splitcli.checks.leaks import find_leaks
-from splitcli.checks.report import Finding, Report, branches_text
-from splitcli.checks.snapshot import require_rows
+from splitcli.checks.report import Finding, Report, branches_text, require_rows
 from splitcli.engine.dataset import Dataset, prepare
 from splitcli.engine.ranking import Ranking, rank
 from splitcli.engine.search import Searcher

@@ -8,8 +8,11 @@ from typing import Any
 import pandas as pd
 
 from splitcli.engine.records import Branch, Group, Problem, Result
+from splitcli.errors import SplitError
 from splitcli.options import FORMAT_VERSION
 from splitcli.words import amount, counted, figure
+
+FEWEST_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,14 @@ class Report(Result):
     def to_frame(self) -> pd.DataFrame:
         """One row per failure."""
         return pd.DataFrame(map(asdict, self.findings), columns=[f.name for f in fields(Finding)])
+
+
+def require_rows(source: str, rows: int) -> None:
+    if rows < FEWEST_ROWS:
+        raise SplitError(
+            f"{source} has {counted(rows, 'usable row')}, and a verdict needs {FEWEST_ROWS}. "
+            "Give it more."
+        )
 
 
 def outcome_text(problem: Problem, group: Group) -> str:

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from splitcli.columns import Kind
 from splitcli.engine.features import Feature, is_identifier
 from splitcli.engine.survey import Facts
 
-# Seconds and milliseconds since 1970, from 2001 to 2039.
-_EPOCH_RANGES = ((1e9, 2.2e9), (1e12, 2.2e12))
+# Dates written as numbers: 20240131, and seconds or milliseconds since 1970 from 2001 to 2039.
+_CALENDARS = ((19_000_101, 21_000_101), (1e9, 2.2e9), (1e12, 2.2e12))
+# A key, such as an order's number, has many values with a few rows each.
+KEY_VALUES = 100
+KEY_ROWS = 5
 # A serial number that spreads this much wider, row for row, has changed its unit.
 MOST_STRETCH = 20
 
 
-def _epoch(low: float, high: float) -> tuple[float, float] | None:
-    return next((limits for limits in _EPOCH_RANGES if limits[0] <= low <= high < limits[1]), None)
+def _calendar(low: float, high: float) -> tuple[float, float] | None:
+    found = next((limits for limits in _CALENDARS if limits[0] <= low <= high < limits[1]), None)
+    has_months = all(100 < end % 10_000 < 1232 for end in (low, high))
+    return found if found != _CALENDARS[0] or has_months else None
 
 
 def _whole(low: float, high: float) -> bool:
@@ -22,22 +29,30 @@ def _whole(low: float, high: float) -> bool:
 
 def moves_on(feature: Feature, distinct: int) -> bool:
     rows, extremes = feature.facts.present, feature.facts.extremes
+    is_key = distinct >= KEY_VALUES and rows <= KEY_ROWS * distinct
     if extremes is None:
-        return feature.kind is Kind.CATEGORICAL and is_identifier(distinct, rows)
+        return feature.kind is Kind.CATEGORICAL and (is_key or is_identifier(distinct, rows))
     if feature.kind is Kind.DATETIME:
         return True
     low, high = extremes.tolist()
-    # Measurements this closely packed would have repeated.
-    packed = distinct == rows <= high - low + 1 <= max(rows**2 / 8, rows)
-    return bool(_epoch(low, high)) or (_whole(low, high) and packed)
+    span = high - low + 1
+    # Measurements this closely packed would have repeated far more, or left more gaps.
+    seldom_repeats = 8 * (rows - distinct + 1) <= rows**2 / span and distinct >= 0.9 * rows
+    packed = seldom_repeats or (is_key and distinct >= 0.99 * span)
+    return bool(_calendar(low, high)) or (_whole(low, high) and distinct <= span and packed)
 
 
-def simply_moved(low: float, high: float, rows: int, now: Facts) -> bool:
-    """Whether a serial number that had so many rows from `low` to `high` still looks like one."""
-    if now.kind is not Kind.NUMERIC or now.extremes is None:
+def simply_moved(low: Any, high: Any, rows: int, now: Facts) -> bool:
+    """Whether a column that had so many rows from `low` to `high` has done no more than move on."""
+    if now.extremes is None:
         return True
-    least, greatest = now.extremes.tolist()
-    if epoch := _epoch(low, high):
-        return _epoch(least, greatest) == epoch
+    is_date = now.kind is Kind.DATETIME
+    least, greatest = now.extremes if is_date else now.extremes.tolist()
+    calendar = not is_date and _calendar(low, high)
+    # One day's batch has one date, but not one from before the baseline.
+    if least == greatest and low < high and (greatest < low or not (is_date or calendar)):
+        return False
+    if is_date or calendar:
+        return is_date or _calendar(least, greatest) == calendar
     room = MOST_STRETCH * (high - low + 1) * max(now.present / rows, 1)
     return _whole(least, greatest) and greatest - least <= room

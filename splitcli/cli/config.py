@@ -20,6 +20,7 @@ def load_config(context: typer.Context, given: str | None) -> str | None:
     for path in [Path(given)] if given else _candidates():
         if (settings := _settings(path, required=bool(given))) is not None:
             context.default_map = _defaults(settings, context.info_name or "", path)
+            context.obj["settings"] = path
             return str(path)
     return None
 

@@ -5,7 +5,7 @@ import typer
 from splitcli.cli import shared
 from splitcli.cli.check import Format, deliver, summarise
 from splitcli.cli.session import Session
-from splitcli.cli.terminal import Failed
+from splitcli.cli.terminal import Failed, say
 from splitcli.options import check_top
 
 EXAMPLES = ["january.csv february.csv", "january.csv february.csv --check --exclude campaign"]
@@ -35,7 +35,9 @@ def command(
     with session.working():
         before = session.read([old])
         drift = api.drift(
-            before, session.read([new], Expected(before.kinds, before.markers)), **session.keywords
+            before,
+            session.read([new], Expected(before.kinds, before.conventions)),
+            **session.keywords,
         )
     if format in (Format.JUNIT, Format.GITHUB):
         deliver(session, drift.report, format, new)
@@ -48,3 +50,5 @@ def command(
         summarise(session, drift.report)
     if check and not drift.passed:
         raise Failed
+    if not drift.passed and format in (Format.JUNIT, Format.GITHUB):
+        say("without --check, these findings leave the exit status at 0.")

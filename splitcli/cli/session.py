@@ -37,6 +37,8 @@ class Session:
         config = self.keywords.pop("config", None)
         for record in records:
             record.take(dict(self.keywords))
+        if "" in (*inputs, self.output, also_writes):
+            raise SplitError("a file name is empty. Is a variable unset?")
         if list(inputs).count("-") > 1:
             raise SplitError("standard input (-) can be read only once. Name a file for the other.")
         refuse_overwrite([self.output, also_writes], [*inputs, config])

@@ -34,10 +34,6 @@ def say(message: str, label: str = "note") -> None:
             print(f"{label}: {printable(message).rstrip()}", file=sys.stderr, flush=True)
 
 
-def complain(message: str) -> None:
-    say(message, "error")
-
-
 def _to_terminal(output: str | None) -> bool:
     return output in (None, "-") and sys.stdout is not None and sys.stdout.isatty()
 

@@ -78,7 +78,7 @@ def command(
         tree = api.grow(table, **session.keywords)
         if test is not None:
             tree = tree.tested(
-                session.read([test], Expected(table.kinds, table.markers, tree.levels))
+                session.read([test], Expected(table.kinds, table.conventions, tree.levels))
             )
         session.note(tree.notes)
     if save is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import operator
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -16,6 +17,7 @@ from splitcli.partitions.base import Partitions, T, U, V
 from splitcli.partitions.threads import advance, jobs
 
 try:
+    import dask
     import distributed
 except ImportError as error:
     raise SplitError(
@@ -125,17 +127,18 @@ def connect(scheduler: str, folder: Callable[[], Any]) -> Iterator[OnCluster[Any
     with ExitStack() as stack:
         address: Any = scheduler
         if scheduler == "local":
-            address = stack.enter_context(
-                distributed.LocalCluster(
-                    n_workers=jobs(),
-                    threads_per_worker=1,
-                    host="127.0.0.1",
-                    dashboard_address="127.0.0.1:0",
-                    scheduler_kwargs={"dashboard": False},
-                    local_directory=str(folder()),
-                    silence_logs=logging.CRITICAL,
+            stack.enter_context(dask.config.set({"temporary-directory": str(folder())}))
+            with _interrupts_ignored():
+                address = stack.enter_context(
+                    distributed.LocalCluster(
+                        n_workers=jobs(),
+                        threads_per_worker=1,
+                        host="127.0.0.1",
+                        dashboard_address="127.0.0.1:0",
+                        scheduler_kwargs={"dashboard": False},
+                        silence_logs=logging.CRITICAL,
+                    )
                 )
-            )
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS)
         except (OSError, ValueError, RuntimeError) as error:
@@ -145,6 +148,16 @@ def connect(scheduler: str, folder: Callable[[], Any]) -> Iterator[OnCluster[Any
             ) from error
         stack.enter_context(client)
         yield _checked(client, [])
+
+
+@contextmanager
+def _interrupts_ignored() -> Iterator[None]:
+    """Workers inherit this, so Ctrl-C reaches only the client, which then stops them quietly."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _wait_for_workers(client: distributed.Client) -> None:

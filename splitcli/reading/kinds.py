@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.columns import Kind
+from splitcli.conventions import Conventions
 from splitcli.errors import SplitError
 from splitcli.reading.evidence import DAY_FIRST, EXAMPLES, MONTH_FIRST, Evidence
-from splitcli.words import counted, listed, quoted, shortened
+from splitcli.words import counted, listed, matches, quoted, shortened
 
 # Words among numbers count as missing up to this share of the cells.
 STRAY_SHARE = 0.1
@@ -35,7 +36,17 @@ class Judge:
     decimal_is_given: bool
     forced: dict[str, Kind]  # these hold whatever the cells are
     expected: dict[str, Kind]  # these hold if most cells agree
+    earlier: Conventions
     notes: list[str] = field(default_factory=list)
+    _orders: dict[str, str] = field(default_factory=dict)
+
+    def date_orders(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The columns that proved to be day first, and month first."""
+        day, month = (
+            sorted(n for n, own in self._orders.items() if own == order)
+            for order in (DAY_FIRST, MONTH_FIRST)
+        )
+        return tuple(day), tuple(month)
 
     def decide_all(self, names: list[str], columns: list[Evidence]) -> list[Decision]:
         self.notes = []
@@ -130,7 +141,11 @@ class Judge:
                     "Try --na or --date-format."
                 )
             return Decision(Kind.CATEGORICAL)
-        if fitting[DAY_FIRST] == fitting[MONTH_FIRST] and (cell := evidence.two_ways.get("date")):
+        if fitting[DAY_FIRST] != fitting[MONTH_FIRST]:
+            self._orders[name] = order
+        elif matches(name, self.earlier.day_first + self.earlier.month_first):
+            order = DAY_FIRST if matches(name, self.earlier.day_first) else MONTH_FIRST
+        elif cell := evidence.two_ways.get("date"):
             doubt = (
                 f"column {quoted(name)}: {quoted(cell)} does not show the order of day and month"
             )

@@ -11,6 +11,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from splitcli.columns import Kind
+from splitcli.conventions import NO_CONVENTIONS, Conventions
 from splitcli.errors import SplitError
 from splitcli.files import PathLike
 from splitcli.options import ReadOptions
@@ -34,7 +35,7 @@ class Saved(Protocol):
     @property
     def kinds(self) -> dict[str, Kind]: ...
     @property
-    def markers(self) -> Sequence[str]: ...
+    def conventions(self) -> Conventions: ...
     @property
     def levels(self) -> Collection[str]: ...
 
@@ -44,7 +45,7 @@ class Expected:
     """What a saved tree or a baseline knows of a file's columns."""
 
     kinds: dict[str, Kind] = field(default_factory=dict)
-    markers: Sequence[str] = ()
+    conventions: Conventions = NO_CONVENTIONS
     levels: Collection[str] = ()  # which stay levels even if this file uses them as markers
     # Columns to pass through as written. They follow the table's own in each frame.
     verbatim: Sequence[str] = ()
@@ -52,7 +53,7 @@ class Expected:
 
     @classmethod
     def of(cls, saved: Saved) -> Expected:
-        return cls(saved.kinds, saved.markers, saved.levels)
+        return cls(saved.kinds, saved.conventions, saved.levels)
 
 
 def read_files(
@@ -63,6 +64,7 @@ def read_files(
 ) -> Table:
     stage("Reading")
     expected = expected or Expected()
+    earlier = expected.conventions
     if not paths or list(paths).count("-") > 1:
         raise SplitError("name at least one file, and standard input (-) at most once.")
     files = [_open(path, options, runtime) for path in paths]
@@ -71,15 +73,15 @@ def read_files(
     positions = {name: at for at, name in enumerate(names)}
     forced, known = _forced(options, positions, source), _known(expected, positions)
     request = Request(
-        frozenset(marker.strip() for marker in (*options.na, *expected.markers)),
-        options.date_format,
+        frozenset(marker.strip() for marker in (*options.na, *earlier.missing_markers)),
+        options.date_format or earlier.date_format,
         frozenset(positions[n] for n, kind in (known | forced).items() if kind is Kind.CATEGORICAL),
         tuple(positions[name] for name in find_names(expected.verbatim, positions, source)),
         expected.keep_empty_rows,
     )
     agreed = len({file.decimal for file in files}) == 1
     decimal = (first.decimal, first.decimal_is_evident) if agreed else (None, False)
-    judge = Judge(source, *decimal, bool(options.decimal), forced, known)
+    judge = Judge(source, *decimal, bool(options.decimal), forced, known, earlier)
     untyped, summary, decisions = _settle(plan(files, names, runtime), request, judge, names)
     if not summary.rows and not expected.keep_empty_rows:
         raise SplitError(f"{source} has no data rows. If its one line is data, give --no-header.")
@@ -100,6 +102,7 @@ def read_files(
         },
         {names[at]: decisions[at].kind for at in kept},
         [names[at] for at in request.verbatim],
+        Conventions(tuple(sorted(markers | request.na)), *judge.date_orders(), request.date_format),
     )
 
 

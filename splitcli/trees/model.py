@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from splitcli.columns import Kind
+from splitcli.conventions import NO_CONVENTIONS, Conventions
 from splitcli.engine.records import Group, Problem, Result, Split, finite, largest
 from splitcli.engine.rules import Rule
 from splitcli.engine.target import Label
@@ -66,8 +67,7 @@ class Tree(Result):
     stopped: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     pruning: Pruning | None = None
-    # The words that meant "missing" in the text columns of the file that it was grown on.
-    markers: tuple[str, ...] = ()
+    conventions: Conventions = NO_CONVENTIONS  # of the file that it was grown on
     test: Evaluation | None = None
     notes: tuple[str, ...] = ()
 

@@ -9,7 +9,15 @@ from splitcli.columns import Kind
 from splitcli.engine.records import Group, Problem, finite
 from splitcli.files import PathLike
 from splitcli.options import MAX_DEPTH, Criterion
-from splitcli.stored import field, items, load_rule, load_stored, require, stored_text
+from splitcli.stored import (
+    field,
+    items,
+    load_conventions,
+    load_rule,
+    load_stored,
+    require,
+    stored_text,
+)
 from splitcli.trees.model import Candidate, Node, Pruning, Tree
 
 MODEL_VERSION = 1
@@ -31,7 +39,7 @@ def model_text(tree: Tree) -> str:
             "where": [{"feature": rule.feature, "rule": rule.to_dict()} for rule in problem.where],
             "where_as_written": list(problem.where_as_written),
             "columns": [{"name": name, "kind": kind.value} for name, kind in tree.kinds.items()],
-            "missing_markers": list(tree.markers),
+            "conventions": tree.conventions.to_dict(),
             "stopped": list(tree.stopped),
             "skipped": list(tree.skipped),
             "pruning": tree.pruning and asdict(tree.pruning),
@@ -83,7 +91,7 @@ def _tree(document: dict[str, Any]) -> Tree:
         items(document, "stopped", str),
         items(document, "skipped", str),
         _pruning(field(document, "pruning", dict, type(None))),
-        items(document, "missing_markers", str),
+        load_conventions(document),
     )
     require(tree.depth <= MAX_DEPTH, f"it is over {MAX_DEPTH} levels deep")
     return tree
