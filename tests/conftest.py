@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from splitcli import table
+from splitcli.checks import leave_one_out
 from splitcli.engine import binned_search, bins, search, windows
 
 ROOT = Path(__file__).parent.parent
@@ -20,6 +21,7 @@ def route(request, monkeypatch):
         monkeypatch.setattr(search, "SMALL_WAVE", 0)
         monkeypatch.setattr(table, "PARTITION_ROWS", 70)
     if request.param == "zoomed":
+        monkeypatch.setattr(leave_one_out, "_STRETCH", 5)
         monkeypatch.setattr(bins, "FEWEST_BINS", 2)
         monkeypatch.setattr(binned_search, "bins_wanted", lambda settings, rows: rows * 0 + 2)
         monkeypatch.setattr(windows, "FETCH_ROWS", 0)

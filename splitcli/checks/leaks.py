@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from splitcli.checks.leave_one_out import Outcome, Predictor
+from splitcli.checks.leave_one_out import Axes, Outcome, Predictor
 from splitcli.checks.repeats import without_repeats
 from splitcli.checks.report import Finding, branches_text
 from splitcli.checks.significance import log_choose
@@ -42,6 +42,7 @@ FEWEST_EACH_SIDE = 5
 CONFINED_CHANCE = 1e-6
 # More classes than this are pooled in turn by size, which a leak survives.
 MOST_CLASSES = 16
+AXES_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -79,17 +80,17 @@ class _Judge:
         self.dataset, self.max_leak = dataset, max_leak
         self.totals = totals = Nodes.root(dataset).totals
         self.rows = self.evidence = int(totals.rows[0])
-        points: Callable[[Block], Array]
         if totals.regression:
-            points, mean = _number, totals.mean
+            axes = [Axes(_number, totals.mean)]
         else:
             shares = totals.counts[:, 0] / totals.weight[0]
             pool = np.argsort(np.argsort(-shares.round(12), kind="stable")) % MOST_CLASSES
             mean = np.bincount(pool, shares)[: 1 if len(shares) == 2 else None]
-            points = partial(_one_hot, pool, len(mean))
+            groups = np.array_split(np.arange(len(mean)), -(-len(mean) // AXES_AT_ONCE))
+            axes = [Axes(partial(_one_hot, pool, some), mean[some]) for some in groups]
             # A rare class is only as well known as it has rows.
             self.evidence = min(self.rows, round(2 * self.rows * (1 - shares.max())) or 1)
-        self.outcome = Outcome(dataset, points, mean)
+        self.outcome = Outcome(dataset, axes)
 
     def leak(self, feature: Feature) -> _Leak | None:
         return self._predicts(feature) or (
@@ -125,7 +126,7 @@ class _Judge:
         sides = _missing_totals(dataset, feature)
         if sides.rows.min() >= FEWEST_EACH_SIDE:
             is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
-            outcome = Outcome(dataset, is_missing, sides.weight[1:] / sides.weight.sum())
+            outcome = Outcome(dataset, [Axes(is_missing, sides.weight[1:] / sides.weight.sum())])
             score = _checked(feature, outcome.score(self._by_target))
             limit = self._limit(LEAK_LIMIT, 2 * sides.rows.min())
             if score >= limit and score > 0:
@@ -177,8 +178,8 @@ def _number(block: Block) -> Array:
     return block.target[None]
 
 
-def _one_hot(pool: Array, count: int, block: Block) -> Array:
-    return pool.take(block.target) == np.arange(count)[:, None]
+def _one_hot(pool: Array, classes: Array, block: Block) -> Array:
+    return pool.take(block.target) == classes[:, None]
 
 
 def _is_missing(cells: Callable[[Block], Array], missing_key: int, block: Block) -> Array:

@@ -23,6 +23,7 @@ from splitcli.partitions.base import added, joined
 # scores this well, a wider reach is tried too.
 PROMISING = 0.6
 WIDE_REACH = 6
+_STRETCH = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -32,42 +33,52 @@ class Predictor:
     missing_key: int | None
 
 
-class Outcome:
-    """Each row as a point, such as its class one-hot, measured from the mean of all."""
+@dataclass(frozen=True)
+class Axes:
+    """Each row as a point, such as some of its classes one-hot, and the mean of all rows."""
 
-    def __init__(self, dataset: Dataset, points: Callable[[Block], Array], mean: Array) -> None:
-        self.blocks, self.weighted = dataset.blocks, dataset.weighted
-        self.amounts = dataset.blocks.view(partial(_amounts, points, mean))
-        self.whole = float(self.amounts.fold(_squared_error, added))
+    points: Callable[[Block], Array]
+    mean: Array
+
+    def amounts(self, block: Block) -> Array:
+        """Weight, if there is one; the weighted coordinates; the weighted squared length."""
+        weighted = int(block.weight is not None)
+        amounts = np.ones((weighted + len(self.mean) + 1, len(block)))
+        centred = np.subtract(self.points(block), self.mean[:, None], out=amounts[weighted:-1])
+        np.einsum("ij,ij->j", centred, centred, out=amounts[-1])
+        return amounts if block.weight is None else amounts * block.weight
+
+    def squared_error(self, block: Block) -> float:
+        return self.amounts(block)[-1].sum()
+
+    def values(self, keys: Callable[[Block], Array], block: Block) -> Values:
+        return Values(keys(block), None, self.amounts(block))
+
+
+class Outcome:
+    """Squared error adds up over the axes, so they can be taken a few at a time."""
+
+    def __init__(self, dataset: Dataset, axes: list[Axes]) -> None:
+        self.blocks, self.weighted, self.axes = dataset.blocks, dataset.weighted, axes
+        self.whole = sum(self.blocks.fold(some.squared_error, added) for some in axes)
 
     def score(self, predictor: Predictor) -> float:
-        ranges = by_value(self.blocks, partial(_values, predictor.keys), self.amounts)
+        if not self.whole:
+            return math.nan
+        score = self._share(predictor, 1)
+        promising = predictor.ordered and score > PROMISING
+        return max(score, self._share(predictor, WIDE_REACH)) if promising else score
+
+    def _share(self, predictor: Predictor, reach: int) -> float:
+        return float(
+            sum(self._explained(predictor, reach, some) for some in self.axes) / self.whole
+        )
+
+    def _explained(self, predictor: Predictor, reach: int, axes: Axes) -> float:
+        ranges = by_value(self.blocks, partial(axes.values, predictor.keys))
         ends = ranges.fold(partial(_ends, predictor), joined)
         borders = ranges.spread([_borders(ends, at) for at in range(len(ends))])
-
-        def within(reach: int) -> float:
-            explain = partial(_explained, predictor, self.weighted, reach)
-            return ranges.fold(explain, added, borders) / self.whole if self.whole else math.nan
-
-        score = within(1)
-        return max(score, within(WIDE_REACH)) if predictor.ordered and score > PROMISING else score
-
-
-def _amounts(points: Callable[[Block], Array], mean: Array, block: Block) -> Array:
-    """Weight, if there is one; the weighted coordinates; the weighted squared length."""
-    centred = points(block) - mean[:, None]
-    squares = np.square(centred).sum(axis=0, keepdims=True)
-    if block.weight is None:
-        return np.concatenate((centred, squares))
-    return np.concatenate((np.ones_like(squares), centred, squares)) * block.weight
-
-
-def _squared_error(amounts: Array) -> float:
-    return amounts[-1].sum()
-
-
-def _values(keys: Callable[[Block], Array], block: Block, amounts: Array) -> Values:
-    return Values(keys(block), None, amounts)
+        return ranges.fold(partial(_explained, predictor, self.weighted, reach), added, borders)
 
 
 def _filled(predictor: Predictor, values: Values) -> int:
@@ -98,20 +109,22 @@ def _explained(
 ) -> float:
     """The squared error about the overall mean, less that of the left-out predictions."""
     assert values.amounts is not None
-    own, squares = _table(values), values.amounts[-1]
-    pool = own
-    if predictor.ordered and (filled := _filled(predictor, values)):
-        padded = np.hstack((borders[0], own[:, :filled], borders[1]))
-        near = padded[:, WIDE_REACH - reach :][:, :filled].copy()
-        for offset in range(1 - reach, reach + 1):
-            if offset:
-                near += padded[:, WIDE_REACH + offset :][:, :filled]
-        near *= own[0, :filled] <= reach
-        pool = own.copy()
-        pool[:, :filled] += near
-    rows, first = pool[0], 1 + weighted
-    mean = pool[first:] / pool[first - 1]
-    error = squares + ((mean * own[first - 1] - 2 * own[first:]) * mean).sum(axis=0)
-    # Leaving one of n rows out moves their mean away from it by a factor of n / (n - 1).
-    error *= np.square(rows / np.maximum(rows - 1, 1))
-    return float((squares - error).sum(where=rows > 1))
+    filled, explained = _filled(predictor, values) * predictor.ordered, 0.0
+    # A stretch at a time, which keeps the working arrays in the cache.
+    for start in range(0, len(values.keys), _STRETCH):
+        stop = min(start + _STRETCH, len(values.keys))
+        own = pool = _table(values.take(slice(start, stop)))
+        if (count := min(stop, filled) - start) > 0:
+            wider = _table(values.take(slice(max(start - reach, 0), min(stop + reach, filled))))
+            before = borders[0][:, WIDE_REACH - max(reach - start, 0) :]
+            padded = np.hstack((before, wider, borders[1]))
+            near = sum(padded[:, at : at + count] for at in range(2 * reach + 1) if at != reach)
+            pool = own.copy()
+            pool[:, :count] += near * (own[0, :count] <= reach)
+        rows, first, squares = pool[0], 1 + weighted, values.amounts[-1, start:stop]
+        mean = pool[first:] / pool[first - 1]
+        error = squares + ((mean * own[first - 1] - 2 * own[first:]) * mean).sum(axis=0)
+        # Leaving one of n rows out moves their mean away from it by a factor of n / (n - 1).
+        error *= np.square(rows / np.maximum(rows - 1, 1))
+        explained += ((squares - error) * (rows > 1)).sum()
+    return explained

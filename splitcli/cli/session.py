@@ -11,7 +11,7 @@ from splitcli.cli.terminal import progress, say, screen_for, show, write
 from splitcli.errors import SplitError
 from splitcli.files import refuse_overwrite
 from splitcli.options import Options, ReadOptions, RunOptions
-from splitcli.partitions.runtime import Runtime
+from splitcli.partitions.runtime import SURE_LIMIT, Runtime
 
 if TYPE_CHECKING:
     from splitcli.reading.reader import Expected
@@ -44,6 +44,8 @@ class Session:
         refuse_overwrite([self.output, also_writes], [*inputs, config])
         self.screen = screen_for(self.output, self._ascii)
         self._notes: list[str] = []
+        if (self.runtime.limit or SURE_LIMIT) < SURE_LIMIT:
+            self.note([f"a large table may need more than {self.runtime.options.memory_limit}."])
 
     def require_target(self) -> None:
         if "target" not in self.keywords:

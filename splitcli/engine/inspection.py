@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,12 +18,13 @@ from splitcli.engine.rules import threshold_text
 from splitcli.engine.survey import survey
 from splitcli.engine.values import Ordered, Values
 from splitcli.options import FORMAT_VERSION
-from splitcli.partitions.base import Partitions, added
+from splitcli.partitions.base import Partitions, T, added
 from splitcli.partitions.threads import each, stage
 from splitcli.table import Columns, Table
 
 BARS = 10
 TOP_LEVELS = 5
+THREADED_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,12 @@ def inspect(table: Table) -> Inspection:
     return Inspection(features[0].facts.rows if features else 0, tuple(profiles), table.reading)
 
 
-def for_each(parts: Partitions[Any], function: Any, features: list[Feature]) -> list[Any]:
-    """Features run side by side, unless each needs all the threads for a pass over the disk."""
-    return list((each if parts.in_memory else map)(function, features))
+def for_each(
+    parts: Partitions[Any], function: Callable[[Feature], T], features: list[Feature]
+) -> list[T]:
+    """Long features run side by side, unless each needs the threads for a pass over the disk."""
+    is_long = bool(features) and features[0].facts.rows > THREADED_ROWS
+    return list(each(function, features, threaded=parts.in_memory and is_long))
 
 
 def filled_keys(feature: Feature, columns: Columns) -> Array:

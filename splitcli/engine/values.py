@@ -55,24 +55,31 @@ class Values:
 
     @staticmethod
     def merge(parts: list[Values]) -> Values:
-        return records_joined(parts).summed()
+        if any(part.rows is not None for part in parts):
+            parts = [
+                Values(part.keys.astype(np.uint64), part.counts, part.amounts) for part in parts
+            ]
+        return (records_joined(parts) if len(parts) > 1 else parts[0]).summed()
 
 
-def by_value(
-    parts: Partitions[Any], values: Callable[..., Values], *others: Partitions[Any]
-) -> Partitions[Values]:
+def by_value(parts: Partitions[Any], values: Callable[[Any], Values]) -> Partitions[Values]:
     """Each partition of the result holds one range of the keys that `values` picks."""
     if parts.in_memory:
-        return InMemory([Values.merge(list(parts.stream(values, *others)))])
-    summed = parts.map(partial(_summed, values), *others)
+        return InMemory([Values.merge(list(parts.stream(partial(_summed_if_few, values))))])
+    summed = parts.map(partial(_summed, values))
     sample = np.sort(np.concatenate(summed.fold(_sample, joined)))
     count = len(sample) * _SAMPLE_STEP // RANGE_CELLS + 1
     limits = np.unique(sample[len(sample) * np.arange(1, count) // count])
     return summed.shuffle(len(limits) + 1, partial(_ranges, limits), Values.merge)
 
 
-def _summed(values: Callable[..., Values], *parts: Any) -> Values:
-    return values(*parts).summed()
+def _summed(values: Callable[[Any], Values], part: Any) -> Values:
+    return values(part).summed()
+
+
+def _summed_if_few(values: Callable[[Any], Values], part: Any) -> Values:
+    found = values(part)
+    return found.summed() if found.keys.max(initial=0) < len(found.keys) // 8 else found
 
 
 def _sample(values: Values) -> list[Array]:

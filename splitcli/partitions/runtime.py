@@ -18,10 +18,15 @@ from splitcli.words import quoted
 
 MB = 10**6
 # The interpreter with its libraries, and the sums that a search holds whatever the table's size.
-OVERHEAD = 260 * MB
-LEAST_LIMIT = 400 * MB
-# At the peak, for each cell: its typed value, its key, its bin, and working copies.
-BYTES_PER_CELL = 32
+OVERHEAD = 300 * MB
+# Below this a limit is met where the table allows, which wide rows and long texts may not.
+SURE_LIMIT = 500 * MB
+LEAST_LIMIT = 200 * MB
+# For each cell: its typed value, its key, its bin and working copies. A table of numbers needs
+# a third of this, but one of long, distinct texts needs it all.
+BYTES_PER_CELL = 75
+BYTES_PER_STREAMED_CELL = 50
+SMALLEST_PARTITION = 1_000_000
 PARTITION_CELLS = 3_600_000
 
 
@@ -62,7 +67,8 @@ class Runtime(ExitStack):
         return self._cluster
 
     def fits(self, cells: float, limit: float) -> bool:
-        return OVERHEAD + (self._cells_in_memory + cells) * BYTES_PER_CELL <= limit
+        needed = (self._cells_in_memory + cells) * BYTES_PER_CELL
+        return needed <= max(limit - OVERHEAD, SMALLEST_PARTITION * BYTES_PER_STREAMED_CELL)
 
     def home(self, cells: float) -> Home:
         """Where a table of about this size goes."""
@@ -74,8 +80,8 @@ class Runtime(ExitStack):
             return Home(InMemory([]), PARTITION_CELLS * 3 // 2)
         from splitcli.partitions.disk import OnDisk
 
-        at_once = (limit - OVERHEAD) / (1.4 * BYTES_PER_CELL)
-        size = min(PARTITION_CELLS, int(at_once / 2))
+        at_once = max((limit - OVERHEAD) / BYTES_PER_STREAMED_CELL, SMALLEST_PARTITION)
+        size = min(PARTITION_CELLS, max(int(at_once / 2), SMALLEST_PARTITION))
         # The size ignores the number of threads, so that the figures do too.
         self.callback(JOBS.reset, JOBS.set(min(jobs(), int(at_once / size))))
         return Home(OnDisk(self.folder(), 0, [].__getitem__), size)

@@ -45,7 +45,7 @@ class TextPiece:
     @property
     def cells(self) -> float:
         size = self.stop - self.start
-        return max(size / self.line_bytes * self.form.width, size / 16)
+        return max(size / self.line_bytes * self.form.width, size / 8)
 
     def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
         return [self]  # It was cut small to begin with.

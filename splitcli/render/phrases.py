@@ -64,8 +64,10 @@ def split_text(split: Split, width: int) -> str:
         if rules[1].levels == ():
             return "filled | missing"
         return without_name(rules[1] if rules[1].missing else rules[0])
+    shown = rules[:MOST_LEVELS]
+    names = [[shortened(level_text(x), 40) for x in (r.levels or ())[:MOST_LEVELS]] for r in shown]
     for most in (MOST_LEVELS, 6, 4, 3, 2, 1, 0):
-        groups = [_group_text(rule, most) for rule in rules[:MOST_LEVELS]]
+        groups = [_group_text(rule, own, most) for rule, own in zip(shown, names, strict=True)]
         text = " | ".join(groups)
         if width_of(text) <= width and len(groups) == len(rules):
             return text
@@ -76,13 +78,13 @@ def split_text(split: Split, width: int) -> str:
     return " | ".join(groups) + f" | ... {len(rules) - len(groups):,} more"
 
 
-def _group_text(rule: Rule, most: int) -> str:
+def _group_text(rule: Rule, names: list[str], most: int) -> str:
     if rule.others:
         return "the rest"
     levels = rule.levels or ()
     count = len(levels) + rule.missing
     if count > 1 and not most:
         return f"{count:,} levels"
-    names = [shortened(level_text(level), 40 if most else 16) for level in levels[: most or 1]]
+    names = names[:most] if most else [shortened(name, 16) for name in names]
     more = f" +{len(levels) - len(names):,}" if len(levels) > len(names) else ""
     return ", ".join(filter(None, [", ".join(names) + more, "missing" * rule.missing]))

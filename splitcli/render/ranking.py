@@ -63,7 +63,8 @@ def _figures(ranking: Ranking, screen: Screen) -> list[Field]:
         title = "ratio" if ranking.problem.criterion is Criterion.GAIN_RATIO else "score"
         fields.append(Field(title, [brief(split.score) for split in splits], True))
     scores = [0 if split.identifier else split.score for split in splits]
-    bars = [screen.bar(score / (max(scores) or 1), BAR_WIDTH) for score in scores]
+    best = max(scores) or 1
+    bars = [screen.bar(score / best, BAR_WIDTH) for score in scores]
     shares = Field("share", [percent(split.share) for split in splits], True)
     return [*fields, shares, Field("", bars, style="cyan", gap=" ")]
 
