@@ -110,23 +110,24 @@ def sort_runs(runs: Runs, keys: Array) -> tuple[Array, Array]:
     """
     rows, size = keys.shape
     position_bits, run_bits = (size - 1).bit_length(), (len(runs) - 1).bit_length()
-    key_bits = 64 - position_bits - run_bits
-    excess = np.maximum(bit_lengths(keys.max(axis=1)) - key_bits, 0).astype(np.uint64)
-    frame = np.arange(size, dtype=np.uint64)
+    bits = 32 if 8 * keys.itemsize + position_bits + run_bits <= 32 else 64
+    unsigned, key_bits = np.dtype(f"uint{bits}"), bits - position_bits - run_bits
+    excess = np.maximum(bit_lengths(keys.max(axis=1)) - key_bits, 0).astype(unsigned)
+    frame = np.arange(size, dtype=unsigned)
     if run_bits:
-        frame |= runs.owner.view(np.uint64) << np.uint64(64 - run_bits)
+        frame |= runs.owner.astype(unsigned) << bits - run_bits
     packed = keys >> excess[:, None]
-    packed <<= np.uint64(position_bits)
+    packed <<= position_bits
     packed |= frame
     packed.sort(axis=1)
-    order = (packed & np.uint64((1 << position_bits) - 1)).view(np.int64)
+    order = (packed & (1 << position_bits) - 1).view(f"int{bits}").astype(np.int64, copy=False)
     places = order + np.arange(0, rows * size, size)[:, None] if rows > 1 else order
     ordered = keys.take(places, mode="wrap")
     if excess.any():
         inverted = ordered[:, 1:] < ordered[:, :-1]
         inverted[:, runs.starts[1:] - 1] = False
         for row in np.flatnonzero(inverted.any(axis=1)):
-            leading = packed[row] >> np.uint64(position_bits)
+            leading = packed[row] >> position_bits
             clashes = np.unique(leading[1:][inverted[row]])
             starts = np.searchsorted(leading, clashes)
             groups = Runs(np.searchsorted(leading, clashes, "right") - starts)

@@ -9,7 +9,7 @@ import numpy as np
 
 from splitcli.columns import Array
 from splitcli.engine.arrays import Runs, batches
-from splitcli.engine.bins import Binned
+from splitcli.engine.bins import Binned, Bins
 from splitcli.engine.findings import Findings
 from splitcli.engine.levels import split_levels
 from splitcli.engine.placement import Nodes, Placement, renumbering
@@ -89,8 +89,8 @@ class BinnedSearch:
         dataset, scale = self.dataset, self.scale
         features = np.flatnonzero(self.findings.settings.searched).tolist()
         counts = {feature: self._count(feature) for feature in features}
-        # Categories go first: their scores close bins, and need no second round.
-        features.sort(key=lambda feature: (counts[feature].ordered, counts[feature].width))
+        # What is not binned goes first: its scores close bins, and need no second round.
+        features.sort(key=lambda feature: (counts[feature].binned, counts[feature].width))
         cells = np.array([counts[feature].width for feature in features]) * len(self.chosen)
         cells = np.minimum(cells, self.totals.rows.sum()) * scale.groups * scale.planes
         remember = cells.sum() <= 2 * TALLY_CELLS and not any(c.sparse for c in counts.values())
@@ -101,7 +101,7 @@ class BinnedSearch:
                 partial(count_all, asked, rows, len(self.counted), self.counted_scale),
                 partial(merge_each, Tally.merge),
                 dataset.blocks,
-                *([self.binned.numbers] if asked[-1].ordered else []),
+                *([self.binned.numbers] if asked[-1].binned else []),
             )
             threaded = cells[some].mean() > THREADED_CELLS
             tasks = zip(features[some], asked, tallies, strict=True)
@@ -117,7 +117,7 @@ class BinnedSearch:
 
     def _count(self, feature: int) -> Count:
         dataset, slot = self.dataset, int(self.dataset.slots[feature])
-        if dataset.ordered[feature]:
+        if dataset.wide[feature]:
             bins = self.binned.bins[slot]
             shift = bins.shift_for(bins_wanted(self.findings.settings, self.totals.rows).mean())
             shift = max(shift, self.earlier.counts[feature].shift if self.earlier else 0)
@@ -125,7 +125,12 @@ class BinnedSearch:
         width = int(dataset.missing_keys[feature]) + 1
         cells = width * len(self.chosen) * self.scale.groups
         sparse = cells > max(4 * self.totals.rows.sum() / len(dataset.blocks), SPARSE_CELLS)
-        return Count(slot, False, width, sparse=bool(sparse) and not self.earlier)
+        return Count(
+            slot,
+            False,
+            width,
+            sparse=bool(sparse and not self.earlier and not dataset.ordered[feature]),
+        )
 
     def _completed(self, feature: int, count: Count, tally: Tally) -> Tally:
         """The sums of the chosen nodes, given those of the counted ones."""
@@ -153,9 +158,14 @@ class BinnedSearch:
         else:
             whole = Runs.of(tally.cells // count.width).sum(tally.planes)
         scorer = findings.scorer(chosen, scale, scale.sums(whole))
-        if count.ordered:
+        if self.dataset.ordered[feature]:
             frame = Frame(feature, chosen, scale, scorer, None, scale.slopes(self.totals))
-            bins, gappy = self.binned.bins[count.slot], self.dataset.gappy[feature]
+            keys, gappy = np.arange(count.width - 1, dtype=np.uint64), self.dataset.gappy[feature]
+            bins = (
+                self.binned.bins[count.slot].merged(count.shift)
+                if count.binned
+                else Bins(keys, keys)
+            )
             return tally, Window.first(frame, count, bins, tally, gappy, findings.cuts)
         about = (np.array([feature]), chosen, count.width, tally.used())
         findings.add_levels(split_levels(findings.settings, *about, scale, scorer))

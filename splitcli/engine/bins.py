@@ -19,7 +19,6 @@ from splitcli.partitions.base import Partitions, joined, merge_each
 CELL_BITS = 12
 MOST_BINS = 1 << 15
 FEWEST_BINS = 16
-FEW_VALUES = 128
 SAMPLE = 8192
 NO_KEY = np.iinfo(np.uint64).max
 
@@ -86,7 +85,7 @@ class _Grid:
         low = starts[starts <= ceiling - floor] + np.uint64(floor)
         high = np.append(low[1:] - ONE, np.uint64(missing_key - 1))
         low[0] = 0
-        repeats = 2 * len(Runs.of(sample)) < len(sample) and missing_key > FEW_VALUES
+        repeats = 2 * len(Runs.of(sample)) < len(sample)
         limits = np.uint64(floor), np.uint64(ceiling), np.uint64(cell_shift)
         about = (shifts, runs.starts - first_bins, Bins(low, high))
         return cls(*limits, *about, missing_key if gappy else None, repeats)
@@ -122,11 +121,11 @@ class Binned:
     @cached_property
     def _made(self) -> tuple[list[Bins], Partitions[Array]]:
         dataset = self._dataset
-        blocks, missing_keys = dataset.blocks, dataset.missing_keys[dataset.ordered].tolist()
+        blocks, missing_keys = dataset.blocks, dataset.missing_keys[dataset.wide].tolist()
         wanted = min(MOST_BINS, 32 * int(dataset.rows**0.5))
         step = max(1, dataset.rows // min(SAMPLE, max(256, 2**22 // len(missing_keys))))
         samples = np.concatenate(blocks.fold(partial(_sample, step), joined), axis=1)
-        gappy = dataset.gappy[dataset.ordered].tolist()
+        gappy = dataset.gappy[dataset.wide].tolist()
         grids = list(map(_Grid.of, samples, missing_keys, gappy, [wanted] * len(gappy)))
         placed = blocks.map(partial(_place, grids))
         if not any(grid.provisional for grid in grids):

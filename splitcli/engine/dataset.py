@@ -29,8 +29,8 @@ _MARKER_LIKE = {"na", "n/a", "nan", "null", "?", "-", "--", "#n/a"}
 class Block:
     """The coded rows of one partition."""
 
-    keys: Array  # (ordered features, rows)
-    codes: Array  # (categorical features, rows)
+    keys: Array  # (wide features, rows)
+    codes: Array  # (the other features, rows)
     hashes: Array  # (features with too many levels to code, rows)
     target: Array
     weight: Array | None
@@ -81,9 +81,13 @@ class Dataset:
         return np.array([feature.ordered for feature in self.features], bool)
 
     @cached_property
+    def wide(self) -> Array:
+        return np.array([feature.wide for feature in self.features], bool)
+
+    @cached_property
     def slots(self) -> Array:
         """Each feature's row in a block's `keys` or `codes`."""
-        return np.where(self.ordered, self.ordered.cumsum(), (~self.ordered).cumsum()) - 1
+        return np.where(self.wide, self.wide.cumsum(), (~self.wide).cumsum()) - 1
 
     def cells(self, feature: Feature) -> Callable[[Block], Array]:
         """Picks a feature's keys, codes or hashes out of a block."""
@@ -92,7 +96,7 @@ class Dataset:
                 _row, "hashes", [other.name for other in self.hashed].index(feature.name)
             )
         slot = self.slots[self.positions[feature.name]]
-        return partial(_row, "keys" if feature.ordered else "codes", slot)
+        return partial(_row, "keys" if feature.wide else "codes", slot)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -206,14 +210,14 @@ def _code(
 ) -> Block:
     columns = take_rows(columns, usable(columns))
     size = len(columns[target.name])
-    ordered = [feature for feature in features if feature.ordered]
-    categorical = [feature for feature in features if feature.levels is not None]
+    wide = [feature for feature in features if feature.wide]
+    narrow = [feature for feature in features if not (feature.wide or feature.hashed)]
     hashed = [feature for feature in features if feature.hashed]
-    code_type = np.min_scalar_type(max((f.missing_key for f in categorical), default=0))
-    keys = np.empty((len(ordered), size), np.uint64)
-    codes = np.empty((len(categorical), size), code_type)
+    code_type = np.min_scalar_type(max((f.missing_key for f in narrow), default=0))
+    keys = np.empty((len(wide), size), np.uint64)
+    codes = np.empty((len(narrow), size), code_type)
     hashes = np.empty((len(hashed), size), np.uint64)
-    for group, matrix in ((ordered, keys), (categorical, codes), (hashed, hashes)):
+    for group, matrix in ((wide, keys), (narrow, codes), (hashed, hashes)):
         for feature, row in zip(group, matrix, strict=True):
             feature.encode(columns[feature.name], row)
     weight = None if usable.weight is None else columns[usable.weight].values.astype(np.float64)

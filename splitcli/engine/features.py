@@ -46,6 +46,12 @@ class Feature:
         return self.facts.extremes is not None
 
     @property
+    def wide(self) -> bool:
+        """Whether its keys need 64 bits. Those that fit a byte are kept among the codes, and are
+        their own bins."""
+        return self.ordered and self.missing_key > 255
+
+    @property
     def hashed(self) -> bool:
         """Its levels are too many to bring together, so each is known only by a hash."""
         return self.kind is Kind.CATEGORICAL and self.facts.levels is None
@@ -95,7 +101,10 @@ class Feature:
         if column.kind is Kind.EMPTY:
             out[:] = self.missing_key
         elif self.ordered:
-            self.keys(column.values, out)
+            if self.wide:
+                self.keys(column.values, out)
+            else:
+                out[:] = self.keys(column.values)
             if self.facts.missing:
                 np.copyto(out, self.missing_key, where=column.missing)
         else:

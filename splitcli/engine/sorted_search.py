@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -66,7 +67,8 @@ class SortedSearch:
 
         def scan(features: Array) -> None:
             missing = dataset.missing_keys[features] if dataset.gappy[features].any() else None
-            keys = _gathered(block.keys, dataset.slots[features], rows)
+            matrix = block.keys if dataset.wide[features[0]] else block.codes
+            keys = _gathered(matrix, dataset.slots[features], rows)
             stretches.scan(findings.cuts, features, keys, missing)
 
         def group(features: Array) -> None:
@@ -76,8 +78,9 @@ class SortedSearch:
             splits = split_levels(findings.settings, features, chosen, width, tally, scale, scorer)
             findings.add_levels(splits)
 
-        for gappy in (False, True):
-            features = np.flatnonzero(searched & dataset.ordered & (dataset.gappy == gappy))
+        for gappy, wide in product((False, True), repeat=2):
+            alike = dataset.ordered & (dataset.gappy == gappy) & (dataset.wide == wide)
+            features = np.flatnonzero(searched & alike)
             for some in batches(np.full(len(features), len(rows) * scale.part_count), TASK_CELLS):
                 yield partial(scan, features[some])
         features = np.flatnonzero(searched & ~dataset.ordered)

@@ -28,6 +28,7 @@ class Splits:
 
     feature: Array
     slot: Array
+    wide: Array
     ordered: Array
     missing_key: Array
     cut: Array
@@ -63,7 +64,15 @@ class Splits:
         np.maximum.at(counts, split, branch + 1)
         branches = Runs(counts)
         destinations = (branches.starts[split] + branch)[order]
-        about = (feature, dataset.slots[feature], ordered, missing_key, cut, side)
+        about = (
+            feature,
+            dataset.slots[feature],
+            dataset.wide[feature],
+            ordered,
+            missing_key,
+            cut,
+            side,
+        )
         return cls(*about, branches, offset, routes, destinations, one_against_rest)
 
     def __len__(self) -> int:
@@ -81,25 +90,22 @@ class Splits:
 
     def route(self, placement: Placement, block: Block) -> tuple[Placement, Bins]:
         """The rows in their branches, and the gap around each cut."""
-        split, size = placement.node, len(block)
-        rows = np.arange(size) if isinstance(placement.rows, slice) else placement.rows
+        split = placement.node
+        rows = np.arange(len(block)) if isinstance(placement.rows, slice) else placement.rows
         runs = Runs.of(split)
         own = split[runs.starts]
         route, ordered = runs.spread(self.offset[own]), self.ordered[own]
         gaps = key_ranges(split[:0], len(self), self.cut[:0])
-        if ordered.any():
-            past = block.keys.take(runs.spread(self.slot[own] * ordered * size) + rows, mode="wrap")
-            # Keys up to the cut wrap round to the top, so the least and greatest of `past` are
-            # the nearest keys above and below it.
-            past -= runs.spread(self.cut[own] + ONE)
-            np.minimum.at(gaps.low, own, runs.min(past))
-            np.maximum.at(gaps.high, own, runs.max(past))
-            route += past < runs.spread(self._right_span[own])
+        cells = self._cells(block, runs, own, rows)
         if not ordered.all():
-            codes = block.codes.take(
-                runs.spread(self.slot[own] * ~ordered * size) + rows, mode="wrap"
-            )
-            route += codes * runs.spread(~ordered)
+            route += (cells * runs.spread(~ordered)).view(np.int64)
+        if ordered.any():
+            # Keys up to the cut wrap round to the top, so the least and greatest of the
+            # differences are the nearest keys above and below it.
+            cells -= runs.spread(self.cut[own] + ONE)
+            np.minimum.at(gaps.low, own, runs.min(cells))
+            np.maximum.at(gaps.high, own, runs.max(cells))
+            route += cells < runs.spread(self._right_span[own])
         branch = self._destination(route)
         if self.fallback is not None:
             branch = np.where(branch < 0, runs.spread(self.fallback[own]), branch)
@@ -107,6 +113,15 @@ class Splits:
         within = branch - runs.spread(self.branches.starts[own])
         order = group_order(within, self.branches.lengths.max())
         return Placement(rows.take(order), branch.take(order)), gaps
+
+    def _cells(self, block: Block, runs: Runs, splits: Array, rows: Array) -> Array:
+        """Each row's key or code in the feature of its run's split."""
+        cells = np.zeros(len(rows), np.uint64)
+        for matrix, holds in ((block.keys, self.wide[splits]), (block.codes, ~self.wide[splits])):
+            if holds.any():
+                places = runs.spread(self.slot[splits] * holds * len(block)) + rows
+                np.copyto(cells, matrix.take(places, mode="wrap"), where=runs.spread(holds))
+        return cells
 
     def _destination(self, route: Array) -> Array:
         if self.offset[-1] <= DENSE_ROUTES:
@@ -140,8 +155,9 @@ class Splits:
         gaps = key_ranges(root.node[:0], len(self), self.cut[:0])
         totals = []
         for split, count in enumerate(self.branches.lengths.tolist()):
+            cells = root.of((block.keys if self.wide[split] else block.codes)[self.slot[split]])
             if self.ordered[split]:
-                past = root.of(block.keys[self.slot[split]]) - (self.cut[split] + ONE)
+                past = cells - (self.cut[split] + ONE)
                 if len(past):
                     gaps.low[split], gaps.high[split] = past.min(), past.max()
                 branch = (past < spans[split]).view(np.uint8)
@@ -149,7 +165,7 @@ class Splits:
                 codes, branches = self._levels(split)
                 table = np.zeros(int(self.missing_key[split]) + 1, np.min_scalar_type(count))
                 table[codes] = branches
-                branch = table.take(root.of(block.codes[self.slot[split]]))
+                branch = table.take(cells)
             totals.append(Totals.of(branch, count, *outcome, classes))
         return Measured(Totals.join(totals), gaps)
 

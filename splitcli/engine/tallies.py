@@ -54,13 +54,13 @@ class Count:
     """Asks for one feature's sums in the cells `node × width + (code >> shift)`."""
 
     slot: int
-    ordered: bool
+    binned: bool  # or else it is among the codes
     width: int
     shift: int = 0
     sparse: bool = False
 
     def codes(self, placement: Placement, block: Block, bin_numbers: Array | None) -> Array:
-        source = bin_numbers if self.ordered and bin_numbers is not None else block.codes
+        source = bin_numbers if self.binned and bin_numbers is not None else block.codes
         codes = placement.of(source[self.slot])
         return codes >> self.shift if self.shift else codes
 
@@ -99,7 +99,7 @@ def count_all(
             tallies.append(Tally(planes, used))
         else:
             place = cells(count.width, codes)
-            tallies.append(Tally(integers.tally(place, nodes * count.width, not count.ordered)))
+            tallies.append(Tally(integers.tally(place, nodes * count.width, not count.binned)))
     return tallies
 
 

@@ -113,10 +113,9 @@ class Window:
 
     @classmethod
     def first(
-        cls, frame: Frame, count: Count, bins: Bins, tally: Tally, gappy: bool, cuts: Cuts
+        cls, frame: Frame, count: Count, ranges: Bins, tally: Tally, gappy: bool, cuts: Cuts
     ) -> Window:
         planes = tally.by_node(len(frame.nodes))
-        ranges = bins.merged(count.shift)
         if gappy:
             frame = replace(frame, missing=frame.scale.sums(planes[..., len(ranges.low)]))
         node, planes = np.arange(len(frame.nodes)), planes[..., : len(ranges.low)]

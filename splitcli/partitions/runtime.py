@@ -77,7 +77,7 @@ class Runtime(ExitStack):
         limit = self.limit or max(available_memory() * 0.8, LEAST_LIMIT)
         if self.in_memory or self.fits(cells, limit):
             self._cells_in_memory += cells
-            return Home(InMemory([]), PARTITION_CELLS * 3 // 2)
+            return Home(InMemory([]), PARTITION_CELLS)
         from splitcli.partitions.disk import OnDisk
 
         at_once = max((limit - OVERHEAD) / BYTES_PER_STREAMED_CELL, SMALLEST_PARTITION)

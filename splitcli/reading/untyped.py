@@ -71,24 +71,15 @@ def read_partition(request: Request, tasks: list[Task]) -> Untyped:
     found, verbatim, left_outs, marks = zip(
         *each(partial(_read_piece, request), tasks), strict=True
     )
-    as_words = {
-        at for piece in found for at, cells in enumerate(piece) if not isinstance(cells, Plain)
-    }
-    if any(_lost_text(piece[at]) for piece in found for at in as_words):
-        return read_partition(replace(request, as_words=frozenset(as_words)), tasks)
-    decimals, left_out = set(marks), sum(left_outs, Counter[str]())
     by_column = list(zip(*found, strict=True))
-    words = dict(
-        zip(
-            sorted(as_words),
-            _words([by_column[at] for at in sorted(as_words)], request),
-            strict=True,
-        )
-    )
-    joined = [
-        words[at] if at in words else _numbers(pieces, frozenset(decimals))
-        for at, pieces in enumerate(by_column)
+    as_words = [
+        at for at, pieces in enumerate(by_column) if not all(isinstance(p, Plain) for p in pieces)
     ]
+    if any(_lost_text(piece) for at in as_words for piece in by_column[at]):
+        return read_partition(replace(request, as_words=frozenset(as_words)), tasks)
+    words = dict(zip(as_words, _words([by_column[at] for at in as_words], request), strict=True))
+    left_out, decimals = sum(left_outs, Counter[str]()), frozenset(marks)
+    joined = [words.get(at) or _numbers(pieces, decimals) for at, pieces in enumerate(by_column)]
     rows = len(joined[0].codes if isinstance(joined[0], Words) else joined[0].values)
     return Untyped(rows, joined, list(map(pa.chunked_array, zip(*verbatim, strict=True))), left_out)
 
