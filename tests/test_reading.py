@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import os
+import random
 import threading
 import unicodedata
 from datetime import datetime
@@ -13,6 +14,8 @@ from conftest import SAMPLES, saved
 from running import cli, process, refused
 
 import splitcli
+from splitcli.partitions.runtime import Runtime
+from splitcli.reading.source import spooled
 
 CLEAN = "city,size,price\nCork,3,1.5\nOslo,12,20.25\nCork,7,3.75\nBern,9,4.5\n"
 BODY = CLEAN.split("\n", 1)[1]
@@ -301,6 +304,13 @@ def test_bad_files_are_refused_with_the_cause(content, words):
     assert refused(
         cli("inspect", saved(content() if callable(content) else content)), "table.csv", *words
     )
+
+
+def test_an_endless_binary_stream_is_refused_at_its_start():
+    chunks = iter([random.Random(0).randbytes(1 << 16)] * 3)
+    with pytest.raises(splitcli.SplitError, match="binary"):
+        spooled("a pipe", chunks, Runtime())
+    assert len(list(chunks)) == 2
 
 
 def test_inspect_counts_missing_and_distinct_cells():

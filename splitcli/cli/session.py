@@ -64,8 +64,13 @@ class Session:
     def read(
         self, files: Sequence[str], expected: Expected | None = None, once: bool = False
     ) -> Table:
+        import pyarrow
+
         from splitcli.reading.reader import read_files
 
+        # Arrow's default allocator holds on to about 50 MB more while a large file is parsed.
+        if "jemalloc" in pyarrow.supported_memory_backends():
+            pyarrow.set_memory_pool(pyarrow.jemalloc_memory_pool())
         table = read_files(files, self.reading, self.runtime, expected)
         self.note(table.notes)
         return replace(table, single_use=once)

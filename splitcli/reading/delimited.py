@@ -27,8 +27,8 @@ from splitcli.reading.records import (
     head_lines,
     split_records,
 )
-from splitcli.reading.scanning import EVIDENCE_BYTES, Scan, guess_encoding, scan
-from splitcli.reading.source import Source, as_utf8, not_text
+from splitcli.reading.scanning import Scan, scan
+from splitcli.reading.source import EVIDENCE_BYTES, Source, as_utf8, guess_encoding, not_text
 from splitcli.words import counted, quoted, shortened
 
 # A piece stays in the processor's cache, yet has enough rows per column to be worth a call.

@@ -13,17 +13,12 @@ import numpy as np
 from splitcli.partitions.base import Partitions, joined
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.quoting import QuoteEffect, end_of_record, quote_effect
-from splitcli.reading.source import Source, not_text
+from splitcli.reading.source import Source
 
-EVIDENCE_BYTES = 32_000
 EVIDENCE_CELLS = 300
 _CONTEXT = 40
 _ODD_CELL = re.compile(rb"[^\x00-\x1f,;0-9]*[\x80-\xff][^\x00-\x1f,;]*")
 _RANGES_PER_TASK = 4
-_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5hkscs", "euc_jis_2004"),
-]
 UNCLOSED = 'a quote opens here and is never closed. Close it, or write it as "" inside quotes.'
 
 
@@ -92,12 +87,3 @@ def odd_cells(data: bytes) -> list[bytes]:
         cells.append(found[0])
         stop = found.end()
     return cells
-
-
-def guess_encoding(name: str, evidence: bytes) -> str:
-    import chardet
-
-    guess = chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    if guess is None:
-        raise not_text(name)
-    return guess

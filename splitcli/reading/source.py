@@ -27,6 +27,11 @@ _COMPRESSIONS = {
     "bz2": re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"),
     "zstd": re.compile(rb"\x28\xb5\x2f\xfd"),
 }
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5hkscs", "euc_jis_2004"),
+]
+EVIDENCE_BYTES = 32_000
 _CONTAINERS = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
 
 
@@ -103,6 +108,15 @@ def not_text(name: str) -> SplitError:
     )
 
 
+def guess_encoding(name: str, evidence: bytes) -> str:
+    import chardet
+
+    guess = chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if guess is None:
+        raise not_text(name)
+    return guess
+
+
 def open_source(path: PathLike, runtime: Runtime) -> Source:
     name = "standard input" if path == "-" else os.fspath(path)
     try:
@@ -124,12 +138,15 @@ def open_source(path: PathLike, runtime: Runtime) -> Source:
         ) from error
     except OSError as error:
         raise SplitError(f"cannot read {name}: {error.strerror}.") from error
-    start = source.read(0, 16)
-    if codec := next((codec for codec, magic in _COMPRESSIONS.items() if magic.match(start)), None):
+    if codec := _compression(source.read(0, 16)):
         source = spooled(name, _decompressed(source, codec), runtime)
     if not source.size:
         raise SplitError(f"{name} is empty. Give a table with a header and some rows.")
     return source
+
+
+def _compression(start: bytes) -> str | None:
+    return next((codec for codec, magic in _COMPRESSIONS.items() if magic.match(start)), None)
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
@@ -168,7 +185,10 @@ def spooled(name: str, chunks: Iterable[bytes], runtime: Runtime) -> Source:
 def _guarded(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Stop an endless or hugely compressed stream as soon as it shows that it is no table."""
     unbroken = 0
-    for chunk in chunks:
+    for number, chunk in enumerate(chunks):
+        packed = chunk[:4] in _CONTAINERS or _compression(chunk)
+        if not number and not packed and b"\0" in chunk[:EVIDENCE_BYTES]:
+            guess_encoding(name, chunk[:EVIDENCE_BYTES])  # It refuses what is not text.
         unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
         if unbroken > MAX_LINE_BYTES:
             raise not_text(name) if b"\0" in chunk else _long_line(name)
