@@ -9,6 +9,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import pandas as pd
@@ -115,7 +116,7 @@ def read_table(
 
     What the commands would say on standard error is raised as `ReadingNote` warnings.
     """
-    from splitcli.reading.frames import one_frame
+    from splitcli.reading.frames import pandas_frame
     from splitcli.reading.reader import read_files
 
     runtime, reading = _records(options, ReadKeywords, ReadOptions)
@@ -123,7 +124,7 @@ def read_table(
         table = read_files(
             [path] if isinstance(path, str | os.PathLike) else path, reading, runtime
         )
-        frame = one_frame(list(table.frames.stream(lambda part: part)), table.names)
+        (frame,) = table.frames.stream(partial(pandas_frame, names=table.names))
     for note in table.notes:
         warnings.warn(note, ReadingNote, stacklevel=2)
     frame.attrs["splitcli"] = table.conventions.to_dict()

@@ -19,12 +19,11 @@ from splitcli.engine.survey import survey
 from splitcli.engine.values import Ordered, Values
 from splitcli.options import FORMAT_VERSION
 from splitcli.partitions.base import Partitions, T, added
-from splitcli.partitions.threads import each, stage
+from splitcli.partitions.threads import THREADED_ROWS, each, stage
 from splitcli.table import Columns, Table
 
 BARS = 10
 TOP_LEVELS = 5
-THREADED_ROWS = 30_000
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import tempfile
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ class Home:
 
 
 class Runtime(ExitStack):
-    """Lives as long as one command or call."""
+    """Lives as long as one command or call. With `in_memory`, a table is read as one frame."""
 
     def __init__(self, options: RunOptions | None = None, in_memory: bool = False) -> None:
         super().__init__()
@@ -75,7 +76,9 @@ class Runtime(ExitStack):
         if (cluster := self.cluster()) is not None:
             return Home(cluster, PARTITION_CELLS)
         limit = self.limit or max(available_memory() * 0.8, LEAST_LIMIT)
-        if self.in_memory or self.fits(cells, limit):
+        if self.in_memory:
+            return Home(InMemory([]), sys.maxsize)
+        if self.fits(cells, limit):
             self._cells_in_memory += cells
             return Home(InMemory([]), PARTITION_CELLS)
         from splitcli.partitions.disk import OnDisk

@@ -18,6 +18,8 @@ PROGRESS: ContextVar[Callable[[str, int, int | None], None] | None] = ContextVar
     "progress", default=None
 )
 _STAGE: ContextVar[str] = ContextVar("stage", default="")
+# Work on columns shorter than this is not worth a thread.
+THREADED_ROWS = 30_000
 _PREFIX = "splitcli-worker"
 
 

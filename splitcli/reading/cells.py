@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +32,8 @@ class Format:
     width: int
     decimal: str | None
     decimal_is_evident: bool
-    header: tuple[str, ...] = ()  # if a row equal to it cannot be data
+    header: tuple[str, ...]  # if a row equal to it cannot be data
+    fractional: tuple[int, ...]  # the columns that begin with nothing but bare decimals
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,16 @@ class TextPiece:
     def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
         return [self]  # It was cut small to begin with.
 
-    def read(self, keep_empty_rows: bool) -> Cells:
+    def read(self, keep_empty_rows: bool, as_text: Container[int]) -> Cells:
         form, sep = self.form, self.form.dialect.sep.encode()
         data = decoded(self.source, self.start, self.stop, form.encoding)
         data = form.dialect.tidied(data)
         left_out: Counter[str] = Counter()
-        table, ragged = self._parse(data, blank_lines=keep_empty_rows and form.width == 1)
+        blank_lines = keep_empty_rows and form.width == 1
+        floats = [at for at in form.fractional if at not in as_text]
+        table, ragged = self._parse_floats(data, blank_lines, floats) or self._parse(
+            data, blank_lines
+        )
         spans_lines = b'"' in data and count_lines(data) > table.num_rows + len(ragged) - (
             data[-1:] not in b"\r\n"
         )
@@ -71,18 +77,30 @@ class TextPiece:
             self._check_sizes(data, columns)
         return Cells(columns, left_out, form.decimal)
 
+    def _parse_floats(
+        self, data: bytes, blank_lines: bool, floats: list[int]
+    ) -> tuple[Any, list[Any]] | None:
+        """Straight to numbers, which is quicker; None if anything in the piece needs its text."""
+        try:
+            table, ragged = self._parse(data, blank_lines, floats=floats) if floats else (None, [])
+        except pa.ArrowInvalid:
+            return None
+        if table is None or any(pc.any(pc.is_nan(table[at])).as_py() for at in floats):
+            return None
+        return table, ragged
+
     def _parse(
-        self, data: bytes, blank_lines: bool = False, width: int = 0
+        self, data: bytes, blank_lines: bool = False, width: int = 0, floats: Sequence[int] = ()
     ) -> tuple[Any, list[Any]]:
         """The rows of the right width, and the others."""
         names, ragged = [str(at) for at in range(width or self.form.width)], []
-        types = dict.fromkeys(names, pa.string())
+        types = dict.fromkeys(names, pa.string()) | dict.fromkeys(map(str, floats), pa.float64())
         if not data:
             return pa.schema(types).empty_table(), []
 
         def set_aside(row: Any) -> str:
             ragged.append(row)
-            return "skip"
+            return "error" if floats else "skip"
 
         # As one block that ends a line, the text needs no search for quoted line breaks.
         table = pyarrow.csv.read_csv(
@@ -96,7 +114,11 @@ class TextPiece:
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True
+                check_utf8=False,
+                column_types=types,
+                null_values=[""],
+                strings_can_be_null=True,
+                decimal_point=self.form.decimal or ".",
             ),
         )
         return table, ragged
@@ -144,7 +166,7 @@ class TextPiece:
 
     def _check_sizes(self, data: bytes, columns: list[pa.Array]) -> None:
         for column in columns:
-            if column.nbytes > MAX_CELL_BYTES:
+            if column.type == pa.string() and column.nbytes > MAX_CELL_BYTES:
                 oversized = column.filter(pc.greater(pc.binary_length(column), MAX_CELL_BYTES))
                 for cell in oversized[:1].to_pylist():
                     offset = max(data.find(cell[:1000].encode().split(b'"')[0]), 0)
@@ -173,13 +195,19 @@ def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str]) ->
     if len(cells) < 2 - (cells == [""]):
         return table
     # A quick look at the first column rules nearly every row out.
-    first = table.column(0)
-    likely = pc.ends_with(first, cells[0]) if cells[0] else pc.utf8_is_space(first).fill_null(True)
+    if (first := table.column(0)).type != pa.string():
+        likely = first.is_null()
+    else:
+        likely = (
+            pc.ends_with(first, cells[0]) if cells[0] else pc.utf8_is_space(first).fill_null(True)
+        )
     rows = pc.indices_nonzero(contiguous(likely)).to_numpy()
     for at, cell in enumerate(cells):
         if not len(rows):
             return table
-        found = pc.utf8_trim(table.column(at).take(rows).fill_null(""), " \t\xa0\ufeff")
+        found = pc.utf8_trim(
+            table.column(at).take(rows).cast(pa.string()).fill_null(""), " \t\xa0\ufeff"
+        )
         rows = rows[pc.equal(found, cell).to_numpy()]
     kept = np.ones(table.num_rows, bool)
     kept[rows] = False

@@ -165,7 +165,24 @@ def _format(heading: Heading, dialect: Dialect, encoding: str, options: ReadOpti
     distinctive = (
         header.cells if header and Body(heading.body[:20]).words_over_figures(header)[0] else ()
     )
-    return Format(dialect, encoding, len(heading.names), decimal, bool(evident), tuple(distinctive))
+    return Format(
+        dialect,
+        encoding,
+        len(heading.names),
+        decimal,
+        bool(evident),
+        tuple(distinctive),
+        _fractional(heading, decimal),
+    )
+
+
+def _fractional(heading: Heading, decimal: str | None) -> tuple[int, ...]:
+    rows = [record.cells for record in heading.body[:16] if len(record.cells) == len(heading.names)]
+    if decimal is None:
+        return ()
+    bare = re.compile(rf"(?:-?[0-9]*+(?:{re.escape(decimal)}[0-9]++)?\n)*+")
+    columns = ("\n".join(cells) + "\n" for cells in zip(*rows, strict=True))
+    return tuple(at for at, text in enumerate(columns) if decimal in text and bare.fullmatch(text))
 
 
 def _notes(

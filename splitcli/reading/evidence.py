@@ -110,6 +110,10 @@ def _note_range(evidence: Evidence, values: Array, missing: Array | None = None)
 
 def _of_words(column: Words) -> Evidence:
     texts = column.texts
+    if not (column.fits or column.untidy or column.marker.any()) and len(texts) > EXAMPLES:
+        # Plainly text, as most such columns are: no text needs counting.
+        levels = [texts] if len(texts) <= MOST_LEVELS else None
+        return Evidence(int(np.count_nonzero(column.codes >= 0)), levels=levels)
     counts = np.bincount(column.codes + 1, minlength=len(texts) + 1)[1:]
     filled = (counts > 0) & ~column.marker
     evidence = Evidence(

@@ -1,4 +1,4 @@
-"""Turn untyped partitions into pandas frames, and frames into one."""
+"""Turn untyped partitions into pandas frames."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.columns import Array, Column, Kind, column_of
-from splitcli.partitions.threads import each
 from splitcli.reading.dates import MOMENT
 from splitcli.reading.evidence import DAY_FIRST
 from splitcli.reading.kinds import Decision
@@ -85,36 +84,19 @@ def _parsed(column: Words, decimal: str) -> tuple[Array, Array]:
     return values[column.codes], ~np.append(fits, False)[column.codes]
 
 
-def one_frame(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
-    """With the dtypes that pandas users expect."""
-    pieces = list(zip(*([series for _, series in frame.items()] for frame in frames), strict=True))
-    columns = each(_joined, pieces, threaded=len(frames) > 1)
+def pandas_frame(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """With pandas' own kind of category, which its users expect."""
+    columns = (
+        _categorical(column_of(series)) if isinstance(series.dtype, pd.ArrowDtype) else series.array
+        for _, series in frame.items()
+    )
     return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
 
 
-def _joined(pieces: tuple[pd.Series, ...]) -> Any:
-    if all(
-        isinstance(piece.dtype, np.dtype) and piece.dtype == pieces[0].dtype for piece in pieces
-    ):
-        return np.concatenate([piece.to_numpy() for piece in pieces])
-    columns = list(map(column_of, pieces))
-    if columns[0].levels is not None:
-        return _categorical(columns)
-    missing = np.concatenate([column.missing for column in columns])
-    kinds = {column.values.dtype.kind for column in columns}
-    signed = "u" not in kinds or any(column.present.min(initial=0) < 0 for column in columns)
-    dtype = (
-        float if "f" in kinds or (signed and "u" in kinds) else np.int64 if signed else np.uint64
-    )
-    values = np.concatenate([column.values for column in columns], dtype=dtype, casting="unsafe")
-    return np.where(missing, np.nan, values) if dtype is float else _whole_numbers(values, missing)
-
-
-def _categorical(columns: list[Column]) -> pd.Categorical:
-    distinct = pc.unique(pa.chunked_array([column.levels for column in columns]))
-    distinct = distinct.take(pc.array_sort_indices(distinct))
-    narrow = np.min_scalar_type(-len(distinct) - 2)
-    renumberings = (np.append(pc.index_in(c.levels, distinct).to_numpy(), -1) for c in columns)
-    codes = [r.astype(narrow).take(c.values) for r, c in zip(renumberings, columns, strict=True)]
-    dtype = pd.CategoricalDtype(pd.Index(pd.array(distinct, dtype="str"), copy=False))
-    return pd.Categorical.from_codes(np.concatenate(codes), dtype=dtype, validate=False)
+def _categorical(column: Column) -> pd.Categorical:
+    order = pc.array_sort_indices(column.levels).to_numpy()
+    renumbering = np.append(order.argsort(), -1).astype(column.values.dtype)
+    assert column.levels is not None
+    levels = pd.Index(pd.array(column.levels.take(order), dtype="str"), copy=False)
+    codes = renumbering.take(column.values, mode="wrap")
+    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(levels), validate=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -35,7 +35,7 @@ class RowGroup:
     group: int | None  # None in a file without rows
     cells: float
 
-    def read(self, keep_empty_rows: bool) -> Cells:
+    def read(self, keep_empty_rows: bool, as_text: Container[int]) -> Cells:
         with _parquet(self.source) as file:
             if self.group is None:
                 return _cells(file.schema_arrow.empty_table())
@@ -58,7 +58,7 @@ class _Batch:
     stored: Stored
     cells: float
 
-    def read(self, keep_empty_rows: bool) -> Cells:
+    def read(self, keep_empty_rows: bool, as_text: Container[int]) -> Cells:
         return _cells(self.stored.load(0))
 
     def divided(self, cells: int, runtime: Runtime) -> list[Piece]:

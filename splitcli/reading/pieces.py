@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -13,7 +14,7 @@ from splitcli.partitions.runtime import Runtime
 
 @dataclass(frozen=True)
 class Cells:
-    """Columns of text, null where empty, or of numbers if the file stores them so."""
+    """Columns of text, null where empty, or of numbers where nothing else is in them."""
 
     columns: list[pa.Array]
     left_out: Counter[str] = field(default_factory=Counter)  # rows, by what they were
@@ -28,7 +29,8 @@ class Piece(Protocol):
     def cells(self) -> float:
         """About how many there are."""
 
-    def read(self, keep_empty_rows: bool) -> Cells: ...
+    def read(self, keep_empty_rows: bool, as_text: Container[int]) -> Cells:
+        """The columns `as_text` must keep their spelling, if the file has any."""
 
     def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
         """The same rows in pieces of at most about so many cells."""

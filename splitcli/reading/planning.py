@@ -9,12 +9,10 @@ import numpy as np
 from splitcli.errors import SplitError
 from splitcli.partitions.base import Partitions
 from splitcli.partitions.runtime import Runtime
+from splitcli.partitions.threads import THREADED_ROWS
 from splitcli.reading.pieces import Opened
 from splitcli.reading.untyped import Task
 from splitcli.words import listed, matches, quoted, unique_names
-
-# Each partition costs some time per column, so a wide table with few rows stays whole.
-FEWEST_ROWS = 30_000
 
 
 def plan(files: list[Opened], names: list[str], runtime: Runtime) -> Partitions[list[Task]]:
@@ -27,9 +25,10 @@ def plan(files: list[Opened], names: list[str], runtime: Runtime) -> Partitions[
             pieces = [part for piece in pieces for part in piece.divided(home.cells, runtime)]
         tasks += [Task(piece, order) for piece in pieces]
     cells = np.array([task.piece.cells for task in tasks])
-    count = int(cells.sum() // home.cells) + 1
+    count = int(cells.sum() / home.cells) + 1
     if home.partitions.in_memory:
-        count = min(count, int(cells.sum() / len(names)) // FEWEST_ROWS + 1)
+        # Each partition costs some time per column, so a wide table with few rows stays whole.
+        count = min(count, int(cells.sum() / len(names)) // THREADED_ROWS + 1)
     # An even number keeps two cores equally busy.
     count += count % 2 * (count > 1)
     middles = cells.cumsum() - cells / 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -13,8 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.columns import Array, contiguous
-from splitcli.partitions.threads import each
+from splitcli.partitions.threads import THREADED_ROWS, each
 from splitcli.reading.dates import LIKELY, Dates, parse_dates, with_format
+from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.numbers import MARKERS, PATTERNS, Plain, flags, narrowed, plain_numbers
 from splitcli.reading.pieces import Piece
 
@@ -77,9 +79,20 @@ def read_partition(request: Request, tasks: list[Task]) -> Untyped:
     ]
     if any(_lost_text(piece) for at in as_words for piece in by_column[at]):
         return read_partition(replace(request, as_words=frozenset(as_words)), tasks)
-    words = dict(zip(as_words, _words([by_column[at] for at in as_words], request), strict=True))
     left_out, decimals = sum(left_outs, Counter[str]()), frozenset(marks)
-    joined = [words.get(at) or _numbers(pieces, decimals) for at, pieces in enumerate(by_column)]
+    wordy, is_long = (
+        set(as_words),
+        sum(task.piece.cells for task in tasks) > THREADED_ROWS * len(by_column),
+    )
+    joined: list[Any] = list(
+        each(
+            lambda at: _coded(by_column[at]) if at in wordy else _numbers(by_column[at], decimals),
+            range(len(by_column)),
+            threaded=is_long,
+        )
+    )
+    for at, words in zip(as_words, _words([joined[at] for at in as_words], request), strict=True):
+        joined[at] = words
     rows = len(joined[0].codes if isinstance(joined[0], Words) else joined[0].values)
     return Untyped(rows, joined, list(map(pa.chunked_array, zip(*verbatim, strict=True))), left_out)
 
@@ -87,7 +100,10 @@ def read_partition(request: Request, tasks: list[Task]) -> Untyped:
 def _read_piece(
     request: Request, task: Task
 ) -> tuple[list[Any], list[pa.Array], Counter[str], str]:
-    cells = task.piece.read(request.keep_empty_rows)
+    as_text: Container[int] = {*request.as_words, *request.verbatim}
+    if request.na or request.date_format or task.order:
+        as_text = range(MAX_COLUMNS)
+    cells = task.piece.read(request.keep_empty_rows, as_text)
     columns = cells.columns if task.order is None else [cells.columns[at] for at in task.order]
     typed = [
         _as_text(column) if at in request.as_words else _try_numbers(column, cells.decimal, request)
@@ -138,14 +154,14 @@ def _numbers(pieces: tuple[Plain, ...], decimals: frozenset[str]) -> Numbers:
     return Numbers(values, missing, markers, decimals)
 
 
-def _words(columns: list[tuple[pa.Array, ...]], request: Request) -> list[Words]:
+def _coded(pieces: tuple[Plain | pa.Array, ...]) -> pa.DictionaryArray:
+    return contiguous(pa.chunked_array(map(_as_text, pieces)).dictionary_encode())
+
+
+def _words(coded: list[pa.DictionaryArray], request: Request) -> list[Words]:
     """All columns' distinct texts are judged together, as a wide table has thousands."""
-    if not columns:
+    if not coded:
         return []
-    coded = [
-        contiguous(pa.chunked_array(map(_as_text, pieces)).dictionary_encode())
-        for pieces in columns
-    ]
     written = pa.concat_arrays([column.dictionary for column in coded])
     texts = _cleaned(written)
     changed = pc.not_equal(texts, written).to_numpy(zero_copy_only=False)
