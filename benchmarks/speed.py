@@ -132,6 +132,14 @@ def side_by_side(rounds):
         "splitcli.read_table(sys.argv[1])",
     )
     loaded = "import splitcli; frame = splitcli.read_table(sys.argv[1])"
+    # The second of two reads shows the steady rate, without the cost of first touching memory.
+    again = [
+        timed(f"{setup}; {call}", call, tall)
+        for setup, call in (
+            reading,
+            ("import pandas", "pandas.read_csv(sys.argv[1], engine='pyarrow')"),
+        )
+    ]
     to_purity = timed(loaded, "splitcli.grow(frame, 'y', split='binary', min_leaf=1)", fifth)
     by_sklearn = [peer_python(), HERE / "peers.py", "sklearn", "tree", fifth, 1000]
     folds = "; ".join(["splitcli.grow(frame[:160_000], 'y', split='binary', min_leaf=1)"] * 5)
@@ -140,7 +148,8 @@ def side_by_side(rounds):
             timed(*reading, tall),
             by_pandas,
         ),
-        "the same with `;`, decimal commas and cp1252": (timed(*reading, european), by_pandas),
+        "the same, read a second time": again,
+        "the first, with `;`, decimal commas and cp1252": (timed(*reading, european), by_pandas),
         "a tree to purity on 200,000 rows, against scikit-learn": (to_purity, by_sklearn),
         "`prune='cv'` there, against its six trees": (
             timed(loaded, "splitcli.grow(frame, 'y', prune='cv')", fifth),

@@ -141,6 +141,7 @@ def test_a_signal_removes_the_temporary_folder(number):
         (folder,) = wait_for(lambda: [path.parent for path in Path("scratch").glob("*/*")])
         assert folder.stat().st_mode & 0o077 == 0
         running.send_signal(number)
+        running.stdin.close()
         assert (running.wait(60), running.stderr.read()) == (128 + number, b"")
     assert not os.listdir("scratch")
 

@@ -73,7 +73,7 @@ class BinnedSearch:
     ) -> None:
         self.findings, self.binned, self.nodes, self.chosen = findings, binned, nodes, chosen
         self.dataset, self.totals = findings.dataset, nodes.totals.take(chosen)
-        self.scale = self.counted_scale = Scale.of(self.totals, self.dataset.weighted)
+        self.scale = self.counted_scale = Scale.of(self.totals, self.dataset.heaviest)
         self.counted, self.earlier, self.families = chosen, None, None
         if earlier and (families := _Families.of(nodes, chosen, earlier)):
             inherited = earlier.scale.take(families.parents[families.children.searchsorted(chosen)])

@@ -16,18 +16,23 @@ _T = np.exp(np.arange(-14, 3.1, _STEP))
 _LARGE_COUNT = 20
 
 
-def kept_fraction(runs: Runs, levels: Sums, planes: Array, scorer: Scorer) -> Array:
+def kept_fraction(
+    runs: Runs, levels: Sums, planes: Array, scorer: Scorer, square_factor: Array | None
+) -> Array:
     """The fraction of each run's gain that luck does not explain. `planes` is the levels' tally."""
-    squares = None if levels.weights is None else planes[2].sum(axis=0)
-    if squares is not None and scorer.criterion is not Criterion.VARIANCE:
-        levels, squares, scorer = _without_class_weights(runs, levels, planes, scorer)
+    squares = None
+    if square_factor is not None:
+        squares = planes[2] / runs.spread(np.square(square_factor))
+        if scorer.criterion is not Criterion.VARIANCE:
+            levels, squares, scorer = _without_class_weights(runs, levels, planes, squares, scorer)
+        squares = squares.sum(axis=0) + 1e-100
     multiway = runs.sum(scorer.apply(runs.spread).branch_shares(levels))
     weight, total = levels.weight.astype(float), scorer.total.weight.astype(float)
     # Unequal weights make a sample act like a smaller one.
     sizes, size = weight, total
     if squares is not None:
-        sizes = (np.square(weight * 2.0**-31) / squares).clip(1, levels.rows)
-        size = (np.square(total * 2.0**-31) / runs.sum(squares)).clip(1, scorer.total.rows)
+        sizes = (np.square(weight) / squares).clip(1, levels.rows)
+        size = (np.square(total) / runs.sum(squares)).clip(1, scorer.total.rows)
     if uses_entropy(scorer.criterion):
         shares = scorer.total.parts / total
         shares = np.concatenate((shares, 1 - shares)) if len(shares) == 1 else shares
@@ -47,7 +52,7 @@ def kept_fraction(runs: Runs, levels: Sums, planes: Array, scorer: Scorer) -> Ar
 
 
 def _without_class_weights(
-    runs: Runs, levels: Sums, planes: Array, scorer: Scorer
+    runs: Runs, levels: Sums, planes: Array, squares: Array, scorer: Scorer
 ) -> tuple[Sums, Array, Scorer]:
     """Give every class the same mean weight. Weights that balance the classes make a few rare
     rows look like many, which says nothing about the column."""
@@ -56,8 +61,7 @@ def _without_class_weights(
     levels = Sums(levels.rows, classes.sum(axis=0), classes[: len(levels.parts)])
     total = levels.apply(runs.sum)
     impurity = class_impurity(scorer.criterion, runs.sum(classes) / total.weight)
-    squares = (planes[2] * np.square(evening)).sum(axis=0)
-    return levels, squares, replace(scorer, total=total, unit=1 / impurity)
+    return levels, squares * np.square(evening), replace(scorer, total=total, unit=1 / impurity)
 
 
 def _hidden_entropy(shares: Array, run: Array, sizes: Array) -> Array:

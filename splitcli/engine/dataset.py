@@ -70,6 +70,11 @@ class Dataset:
         return self.target.feature.facts.rows
 
     @cached_property
+    def heaviest(self) -> float | None:
+        """The greatest weight."""
+        return self.blocks.fold(_heaviest, _greatest) if self.weighted else None
+
+    @cached_property
     def effective_rows(self) -> float:
         """The number of equally weighted rows that would be as informative."""
         total, squares = self.blocks.fold(_weight_moments, added) if self.weighted else (1, 0)
@@ -117,6 +122,15 @@ class Dataset:
 
 def _row(matrix: str, slot: int, block: Block) -> Array:
     return getattr(block, matrix)[slot]
+
+
+def _heaviest(block: Block) -> float:
+    assert block.weight is not None
+    return float(block.weight.max(initial=0))
+
+
+def _greatest(values: list[float]) -> float:
+    return max(values)
 
 
 def _weight_moments(block: Block) -> Array:

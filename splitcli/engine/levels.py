@@ -58,7 +58,8 @@ def split_levels(
         multiway &= runs.lengths <= settings.most_branches
         best.share, best.right = np.where(runs.lengths > 1, apart, NO_CUT), runs.position.copy()
     if corrected.any():
-        kept[corrected] = kept_fraction(runs, sums, planes, levels.scorer)[corrected]
+        factor = scale.take(node).square_factor
+        kept[corrected] = kept_fraction(runs, sums, planes, levels.scorer, factor)[corrected]
     # A column that luck explains cannot win, so its grouping matters only if it is reported.
     in_two = ~multiway & (runs.lengths > 1) & ((kept > 0) | settings.every_feature)
     best.share[~multiway & ~in_two] = NO_CUT

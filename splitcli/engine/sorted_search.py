@@ -58,7 +58,7 @@ class SortedSearch:
         """`rows` are those of the chosen nodes, node by node."""
         findings, dataset = self.findings, self.dataset
         totals = self.nodes.totals.take(chosen)
-        runs, scale = Runs(totals.rows), Scale.of(totals, dataset.weighted)
+        runs, scale = Runs(totals.rows), Scale.of(totals, dataset.heaviest)
         integers = Placement(rows, runs.owner).integers(block, scale)
         each_row = integers.each()
         scorer = findings.scorer(chosen, scale, each_row.apply(runs.sum))

@@ -66,25 +66,32 @@ class Scale:
 
     groups: int
     weight_factor: Array | None
+    square_factor: Array | None  # takes a weight on this scale to the root of its stored square
     group_of_class: Array | None = None  # (nodes, classes); None where that is the class itself
     centre: Array | None = None
     factor: Array | None = None
 
     @classmethod
-    def of(cls, totals: Totals, weighted: bool) -> Scale:
-        weight_factor = _filling(totals.weight) if weighted else None
+    def of(cls, totals: Totals, heaviest: float | None) -> Scale:
+        """`heaviest` is the greatest weight of any row, if there are weights."""
+        weight_factor = square_factor = None
+        if heaviest is not None:
+            weight_factor = _filling(totals.weight)
+            most_squares = totals.weight * np.minimum(totals.weight, heaviest)
+            square_factor = np.sqrt(_filling(most_squares)) / weight_factor
+        weights = (weight_factor, square_factor)
         if totals.regression:
             spread = np.sqrt(totals.squares / totals.weight)
             step = np.ldexp(1.0, np.frexp(spread * _OFF_ROUND)[1] - 6)
             centre = totals.low + np.floor(totals.detail[0] / step + _OFF_ROUND - 1) * step
             off_centre = np.abs(centre - totals.low - totals.detail[0])
             reach = np.where(off_centre > 2 * step, spread + off_centre, spread)
-            return cls(2, weight_factor, None, centre, _filling(totals.weight * reach))
+            return cls(2, *weights, None, centre, _filling(totals.weight * reach))
         present = totals.counts > 0
         if present.all():
-            return cls(len(present), weight_factor)
+            return cls(len(present), *weights)
         numbered = np.ascontiguousarray(present.cumsum(axis=0).T - 1)
-        return cls(max(2, int(numbered.max()) + 1), weight_factor, numbered)
+        return cls(max(2, int(numbered.max()) + 1), *weights, numbered)
 
     @property
     def regression(self) -> bool:
@@ -99,22 +106,29 @@ class Scale:
         return 1 + (self.weight_factor is not None) * 2 + self.regression
 
     def integers(self, node: Array, target: Array, weight: Array | None) -> Integers:
-        weights = None
-        if weight is not None and self.weight_factor is not None:
+        weights = squares = None
+        if weight is not None and self.weight_factor is not None and self.square_factor is not None:
             weights = np.ceil(weight * self.weight_factor.take(node)).astype(np.int64)
+            squares = np.rint(np.square(weights * self.square_factor.take(node))).astype(np.int64)
         if self.centre is not None and self.factor is not None:
             deviation = target - self.centre.take(node)
             deviation *= self.factor.take(node)
             if weight is not None:
                 deviation *= weight
             values = np.rint(deviation, out=deviation).astype(np.int64)
-            return Integers(self, values > 0, weights, values)
+            return Integers(self, values > 0, weights, values, squares)
         if self.group_of_class is not None:
             target = self.group_of_class.take(node * self.group_of_class.shape[1] + target)
-        return Integers(self, target, weights, None)
+        return Integers(self, target, weights, None, squares)
 
     def take(self, nodes: Array) -> Scale:
-        arrays = (self.weight_factor, self.group_of_class, self.centre, self.factor)
+        arrays = (
+            self.weight_factor,
+            self.square_factor,
+            self.group_of_class,
+            self.centre,
+            self.factor,
+        )
         return Scale(self.groups, *(array if array is None else array[nodes] for array in arrays))
 
     def is_fine_enough(self, ideal: Scale, totals: Totals) -> bool:
@@ -170,6 +184,7 @@ class Integers:
     group: Array
     weights: Array | None
     values: Array | None
+    squares: Array | None = None  # of the weights
 
     def take(self, rows: Array) -> Integers:
         weights, values = (a if a is None else a.take(rows) for a in (self.weights, self.values))
@@ -209,8 +224,8 @@ class Integers:
             add_up(planes[-1], self.values)
         if self.weights is not None:
             add_up(planes[1], self.weights)
-            if squares:
-                add_up(planes[2], np.square(self.weights * 2.0**-31).astype(np.int64) + 1)
+        if squares and self.squares is not None:
+            add_up(planes[2], self.squares)
         return planes.reshape(len(planes), self.scale.groups, cells)
 
     def tally_sparse(self, cell: Array, squares: bool = False) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -149,8 +149,9 @@ def _compression(start: bytes) -> str | None:
     return next((codec for codec, magic in _COMPRESSIONS.items() if magic.match(start)), None)
 
 
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(lambda: file.read(STEP), b"")
+def _chunks(file: Any) -> Iterator[bytes]:
+    """Whatever has arrived: waiting for more would hold up a signal's handler."""
+    return iter(lambda: file.read1(STEP), b"")
 
 
 def arrow_file(source: Source) -> Any:
