@@ -128,6 +128,13 @@ def test_assertions(clean):
     }
 
 
+@pytest.mark.parametrize("criterion", ["gini", "gain-ratio"])
+def test_noise_of_many_levels_is_not_the_signal_expected(criterion):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"x": rng.integers(0, 200, 1000).astype(str), "y": rng.random(1000) < 0.5})
+    assert not splitcli.check(frame, "y", criterion=criterion, expect_share=0.05).passed
+
+
 SWAP = {"yes": "no", "no": "yes"}
 CHANGES = {
     ("column-gone", "age"): lambda f: f.drop(columns="age"),

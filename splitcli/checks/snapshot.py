@@ -37,7 +37,7 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
     require_rows(table.source, dataset.rows)
     crowd = math.ceil(CROWD * dataset.rows / without_repeats(dataset).blocks.fold(len, added))
     splits, target = _best_splits(dataset, options, crowd), dataset.target
-    names = sorted(f.name for f in (*dataset.features, *dataset.hashed, *dataset.empty))
+    names = [feature.name for feature in dataset.every_feature]
     parts = table.columns([target.name, *names])
     facts = survey(parts)
     features = [Feature.of(name, facts[name]) for name in (target.name, *names)]

@@ -102,19 +102,21 @@ def run(arguments: Sequence[str]) -> int:
     except MemoryError:
         complain("out of memory. Give a lower --memory-limit, to work from disk.")
     except BaseException as error:
-        if hasattr(error, "format_message"):  # A usage error; Typer does not export their base.
-            command = " ".join(["splitcli", *(word for word in arguments[:1] if word in COMMANDS)])
-            complain(
-                f"{error.format_message().rstrip('.')}. See '{command} --help'.".replace("?.", "?")
-            )
-        elif os.environ.get("SPLITCLI_TRACEBACK"):
-            sys.excepthook(type(error), error, error.__traceback__)
-        else:
-            complain(
-                f"unexpected {type(error).__name__}: {error}. This is a bug in splitcli; "
-                "set SPLITCLI_TRACEBACK=1 to see where."
-            )
+        complain(_explained(error, arguments))
     return 2
+
+
+def _explained(error: BaseException, arguments: Sequence[str]) -> str:
+    if hasattr(error, "format_message"):  # A usage error; Typer does not export their base.
+        message = error.format_message().replace("Value error, ", "")
+        command = " ".join(["splitcli", *(word for word in arguments[:1] if word in COMMANDS)])
+        return f"{message}{'.' * (message[-1:] not in '.?')} See '{command} --help'."
+    if os.environ.get("SPLITCLI_TRACEBACK"):
+        sys.excepthook(type(error), error, error.__traceback__)
+    return (
+        f"unexpected {type(error).__name__}: {error}. This is a bug in splitcli; "
+        "SPLITCLI_TRACEBACK=1 shows where."
+    )
 
 
 def _stop(number: int, _frame: object) -> None:

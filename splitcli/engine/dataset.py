@@ -58,6 +58,10 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
 
     @property
+    def every_feature(self) -> list[Feature]:
+        return sorted((*self.features, *self.hashed, *self.empty), key=lambda one: one.name)
+
+    @property
     def weighted(self) -> bool:
         return self.usable.weight is not None
 

@@ -12,14 +12,22 @@ import pandas as pd
 
 from splitcli.columns import Array, Kind
 from splitcli.engine.conditions import find_level, parse_threshold
-from splitcli.engine.criteria import TIE, surprise
+from splitcli.engine.criteria import TIE
 from splitcli.engine.cuts import MISSING_LEFT, MISSING_RIGHT, NONE_MISSING, Cuts, Offer
 from splitcli.engine.dataset import Block, Dataset
 from splitcli.engine.features import Feature
 from splitcli.engine.findings import Chosen
 from splitcli.engine.placement import Nodes, Placement
 from splitcli.engine.ranking import Ranking, rank
-from splitcli.engine.records import Branch, Group, Result, Split, groups_of, mean_impurity
+from splitcli.engine.records import (
+    Branch,
+    Group,
+    Result,
+    Split,
+    groups_of,
+    mean_impurity,
+    size_entropy,
+)
 from splitcli.engine.rules import Rule, Threshold, threshold_text
 from splitcli.engine.search import Searcher
 from splitcli.engine.splits import Splits, cut_rules
@@ -161,10 +169,11 @@ def _measure(dataset: Dataset, root: Nodes, node: Group, rules: list[Rule]) -> S
     gain = score = (
         node.impurity - impurity if node.impurity - impurity > TIE * node.impurity else 0.0
     )
+    branches = tuple(map(Branch, rules, groups))
     if criterion is Criterion.GAIN_RATIO:
-        score = gain / float(surprise(totals.weight / node.weight).sum())
+        score = gain / size_entropy(branches)
     figures = (impurity, gain, gain and gain / node.impurity, score)
-    return Split(feature.name, feature.kind, *figures, tuple(map(Branch, rules, groups)))
+    return Split(feature.name, feature.kind, *figures, branches)
 
 
 def _side(feature: Feature, rule: Rule, keys: Array) -> Array:

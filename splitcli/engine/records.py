@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from splitcli.columns import Kind
+from splitcli.engine.criteria import TIE, surprise
 from splitcli.engine.rules import Rule
 from splitcli.engine.target import Label
 from splitcli.engine.totals import Totals
@@ -131,9 +132,15 @@ def mean_impurity(groups: list[Group]) -> float:
     return sum(g.weight * g.impurity for g in groups) / sum(g.weight for g in groups)
 
 
+def size_entropy(branches: Sequence[Branch]) -> float:
+    """What gain ratio divides by."""
+    weights = np.array([branch.group.weight for branch in branches])
+    return float(surprise(weights / weights.sum()).sum())
+
+
 def largest(weights: Sequence[float]) -> int:
     """The first of the heaviest, allowing for rounding."""
-    most = max(weights) * (1 - 1e-10)
+    most = max(weights) * (1 - TIE)
     return next(place for place, weight in enumerate(weights) if weight >= most)
 
 

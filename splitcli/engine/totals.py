@@ -8,7 +8,7 @@ import numpy as np
 
 from splitcli.columns import Array, Rows
 from splitcli.engine.arrays import count_labels, grouped, taken
-from splitcli.engine.criteria import class_impurity
+from splitcli.engine.criteria import TIE, class_impurity
 from splitcli.options import Criterion
 
 
@@ -105,7 +105,7 @@ class Totals:
     @property
     def majority(self) -> Array:
         """The heaviest class; the first by name where only rounding tells them apart."""
-        return (self.counts >= self.counts.max(axis=0) * (1 - 1e-10)).argmax(axis=0)
+        return (self.counts >= self.counts.max(axis=0) * (1 - TIE)).argmax(axis=0)
 
     def impurity(self, criterion: Criterion) -> Array:
         if self.regression:

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from splitcli.engine.criteria import surprise
 from splitcli.engine.explanation import Explanation
-from splitcli.engine.records import Branch, Group, Problem
+from splitcli.engine.records import Branch, Group, Problem, size_entropy
 from splitcli.engine.rules import threshold_text
 from splitcli.options import Criterion
 from splitcli.render.blocks import (
@@ -108,7 +107,7 @@ def _working(explanation: Explanation, screen: Screen) -> list[Block]:
     sizes = 1.0
     if problem.criterion is Criterion.GAIN_RATIO:
         weights = [branch.group.weight for branch in split.branches]
-        sizes = float(surprise(np.array(weights) / node.weight).sum())
+        sizes = size_entropy(split.branches)
         working = formula(Criterion.ENTROPY, weights, screen)
         lines.append(
             Paragraph(f": {working} = {figure(sizes)}", lead="entropy of the branch sizes")

@@ -1,0 +1,76 @@
+"""The checks that a user asks for by name."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import takewhile
+
+from splitcli.checks.report import Finding, branches_text
+from splitcli.engine.dataset import Dataset
+from splitcli.engine.ranking import Ranking
+from splitcli.engine.records import Split, size_entropy
+from splitcli.errors import SplitError
+from splitcli.options import CheckOptions, Criterion
+from splitcli.table import Table
+from splitcli.words import counted, listed, matches, percent, quoted
+
+
+def required(table: Table, checks: CheckOptions) -> Iterator[Finding]:
+    for entry in checks.require:
+        for name in [entry] if matches(entry, table.positions) else entry.split(","):
+            if not matches(name, table.positions):
+                rule = f"the table has {listed([quoted(other) for other in table.names])}"
+                remedy = "Restore the column, or drop it from --require"
+                yield Finding("require", name, "is required, but is not in the table", rule, remedy)
+
+
+def too_gappy(dataset: Dataset, limit: float | None) -> Iterator[Finding]:
+    counts = [
+        (feature.name, feature.facts.missing, dataset.rows) for feature in dataset.every_feature
+    ]
+    gaps = dataset.rows_without_target
+    for name, missing, rows in [*counts, (dataset.target.name, gaps, dataset.rows + gaps)]:
+        if limit is not None and missing / rows > limit:
+            yield Finding(
+                "max-missing",
+                name,
+                f"has too many missing cells ({missing / rows:.3g} of the rows; limit {limit:g})",
+                f"{name} is missing: {missing:,} of {counted(rows, 'row')}",
+                "Fill them upstream, --exclude the column, or raise --max-missing",
+                missing / rows,
+                limit,
+            )
+
+
+def _real(ranking: Ranking) -> tuple[list[Split], str]:
+    """The splits that beat chance, best first, and the best one's rule."""
+    real = [split for split in ranking.features if split.score and not split.identifier]
+    rule = branches_text(ranking.problem, real[0].branches) if real else "no column beats chance"
+    return real, rule
+
+
+def too_weak(ranking: Ranking, limit: float) -> Iterator[Finding]:
+    """Shares are corrected for chance, so that an ID or a column of many levels cannot pass."""
+    (real, rule), target = _real(ranking), ranking.problem.target
+    is_ratio = ranking.problem.criterion is Criterion.GAIN_RATIO
+    gains = (split.score * (size_entropy(split.branches) if is_ratio else 1) for split in real)
+    if (share := max(gains, default=0.0) / ranking.node.impurity) < limit - 1e-12:
+        figures = f"share {share:.3f}; limit {limit:g}"
+        message = f"the best column explains {percent(share)} of {target} ({figures})"
+        remedy = "Check the target and the joins, or lower --expect-share"
+        name = real[0].feature if real else target
+        yield Finding("expect-share", name, message, rule, remedy, share, limit)
+
+
+def not_top(ranking: Ranking, name: str) -> Iterator[Finding]:
+    """A tie for first place will do."""
+    names = [split.feature for split in ranking.features]
+    if name not in names:
+        raise SplitError(f"--expect-top {quoted(name)} is not among the features. Choose another.")
+    (real, rule), place = _real(ranking), names.index(name) + 1
+    tied = takewhile(lambda split: math.isclose(split.score, real[0].score), real)
+    if name not in {split.feature for split in tied}:
+        message = f"ranks {place}, behind {real[0].feature}" if real else "gains nothing"
+        remedy = "Find out what changed, or update --expect-top"
+        yield Finding("expect-top", name, message, rule, remedy, place, 1)
