@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from splitcli.columns import Array, Rows
-from splitcli.engine.arrays import Runs, records_joined, records_taken, sort_order
+from splitcli.engine.arrays import Runs, mix, records_joined, records_taken, sort_order
 from splitcli.partitions.base import InMemory, Partitions, joined
 
-RANGE_CELLS = 1_500_000
+RANGE_CELLS = 2_000_000
 _SAMPLE_STEP = 256
 
 
@@ -66,15 +66,10 @@ def by_value(parts: Partitions[Any], values: Callable[[Any], Values]) -> Partiti
     """Each partition of the result holds one range of the keys that `values` picks."""
     if parts.in_memory:
         return InMemory([Values.merge(list(parts.stream(partial(_summed_if_few, values))))])
-    summed = parts.map(partial(_summed, values))
-    sample = np.sort(np.concatenate(summed.fold(_sample, joined)))
+    sample = np.sort(np.concatenate(parts.fold(partial(_sample, values), joined)))
     count = len(sample) * _SAMPLE_STEP // RANGE_CELLS + 1
     limits = np.unique(sample[len(sample) * np.arange(1, count) // count])
-    return summed.shuffle(len(limits) + 1, partial(_ranges, limits), Values.merge)
-
-
-def _summed(values: Callable[[Any], Values], part: Any) -> Values:
-    return values(part).summed()
+    return parts.shuffle(len(limits) + 1, partial(_ranges, values, limits), Values.merge)
 
 
 def _summed_if_few(values: Callable[[Any], Values], part: Any) -> Values:
@@ -82,15 +77,19 @@ def _summed_if_few(values: Callable[[Any], Values], part: Any) -> Values:
     return found.summed() if found.keys.max(initial=0) < len(found.keys) // 8 else found
 
 
-def _sample(values: Values) -> list[Array]:
+def _sample(values: Callable[[Any], Values], part: Any) -> list[Array]:
     """Keys with more amounts are sampled more often, which makes their ranges shorter."""
-    width = 2 + (0 if values.amounts is None else len(values.amounts))
-    return [values.keys[:: max(1, _SAMPLE_STEP // width)].copy()]
+    found = values(part)
+    width = 2 + (0 if found.amounts is None else len(found.amounts))
+    # A key counts once in each partition that has it, as that is what will be shuffled.
+    keys = found.keys.astype(np.uint64, copy=False)
+    return [np.unique(keys[mix(keys) < np.uint64((2**64 - 1) // _SAMPLE_STEP * width)])]
 
 
-def _ranges(limits: Array, values: Values) -> list[Values]:
-    cuts = [0, *values.keys.searchsorted(limits), len(values.keys)]
-    return [values.take(np.arange(start, stop)) for start, stop in pairwise(cuts)]
+def _ranges(values: Callable[[Any], Values], limits: Array, part: Any) -> list[Values]:
+    summed = values(part).summed()
+    cuts = [0, *summed.keys.searchsorted(limits), len(summed.keys)]
+    return [summed.take(np.arange(start, stop)) for start, stop in pairwise(cuts)]
 
 
 @dataclass(frozen=True)

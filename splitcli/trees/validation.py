@@ -27,7 +27,7 @@ SHRINKAGES = (0, 3, 10, 30, 100)
 # A tree is as good as the best if its error is within this fraction of it, or this many
 # standard errors.
 NEGLIGIBLE = 0.01
-STANDARD_ERRORS = 0.3
+STANDARD_ERRORS = 0.4
 SIDE_BY_SIDE_ROWS = 400_000
 
 
