@@ -5,7 +5,9 @@ The functions load on first use, so that `splitcli --help` need not import panda
 
 from typing import TYPE_CHECKING, Any
 
+from splitcli._version import __version__ as __version__
 from splitcli.errors import ReadingNote, SplitError
+from splitcli.results.base import Result
 
 if TYPE_CHECKING:
     from splitcli.api import (
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
         read_table,
     )
 
-__version__ = "0.1.0"
 __all__ = [
     "ReadingNote",
     "SplitError",
@@ -38,6 +39,15 @@ __all__ = [
     "rank",
     "read_table",
 ]
+
+
+def _as_text(result: Result) -> str:
+    from splitcli.render.dispatch import plain_text
+
+    return plain_text(result)
+
+
+Result.as_text = _as_text
 
 
 def __getattr__(name: str) -> Any:

@@ -8,17 +8,15 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import pandas as pd
 
-from splitcli.engine import ranking
-from splitcli.engine.dataset import prepare
-from splitcli.engine.search import Searcher
+from splitcli.analysis import ranking
+from splitcli.dataset.dataset import prepare
 from splitcli.errors import ReadingNote, SplitError
-from splitcli.files import PathLike
 from splitcli.options import (
     CheckOptions,
     Options,
@@ -30,16 +28,18 @@ from splitcli.options import (
     check_top,
 )
 from splitcli.partitions.runtime import Runtime
-from splitcli.table import Table
-from splitcli.words import quoted
+from splitcli.search.splitter import Splitter
+from splitcli.table.table import Table
+from splitcli.trees.model import TreeModel
+from splitcli.util.files import PathLike, write_text
+from splitcli.util.text import quoted
 
 if TYPE_CHECKING:
-    from splitcli.checks.baseline import Baseline
+    from splitcli.analysis.explanation import Explanation
+    from splitcli.analysis.inspection import Inspection
+    from splitcli.checks.baseline.model import Baseline
     from splitcli.checks.drift import Drift
     from splitcli.checks.report import Report
-    from splitcli.engine.explanation import Explanation
-    from splitcli.engine.inspection import Inspection
-    from splitcli.trees.model import Tree
 
 Names = str | Sequence[str]
 
@@ -101,7 +101,30 @@ class CheckKeywords(SearchKeywords, total=False):
     max_missing: float | None
 
 
-def _records(given: Any, allowed: Any, *kinds: type[Options], **fixed: Any) -> list[Any]:
+class Tree(TreeModel):
+    """A grown or loaded tree, and what can be done with it."""
+
+    def predict(self, data: Any) -> pd.Series:
+        """The prediction for each row of a DataFrame."""
+        return predict(self, data)["prediction"]
+
+    def tested(self, data: Any) -> Tree:
+        """The same tree, with `test` saying how it does on other rows."""
+        from splitcli.trees.evaluation import tested
+
+        return tested(self, data)
+
+    def save(self, path: PathLike) -> None:
+        from splitcli.trees.storage import model_text
+
+        write_text(path, [model_text(self)])
+
+    @classmethod
+    def of(cls, model: TreeModel) -> Tree:
+        return cls(**{field.name: getattr(model, field.name) for field in fields(model)})
+
+
+def _parse_options(given: Any, allowed: Any, *kinds: type[Options], **fixed: Any) -> list[Any]:
     """A runtime, then one record of each kind, from a function's keywords."""
     if unknown := given.keys() - allowed.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -116,10 +139,10 @@ def read_table(
 
     What the commands would say on standard error is raised as `ReadingNote` warnings.
     """
-    from splitcli.reading.frames import pandas_frame
+    from splitcli.reading.inference.frames import pandas_frame
     from splitcli.reading.reader import read_files
 
-    runtime, reading = _records(options, ReadKeywords, ReadOptions)
+    runtime, reading = _parse_options(options, ReadKeywords, ReadOptions)
     with runtime:
         table = read_files(
             [path] if isinstance(path, str | os.PathLike) else path, reading, runtime
@@ -133,9 +156,9 @@ def read_table(
 
 def inspect(data: Any, **options: Unpack[RunKeywords]) -> Inspection:
     """Each column's kind, missing and distinct counts, and histogram or commonest levels."""
-    from splitcli.engine import inspection
+    from splitcli.analysis import inspection
 
-    with _records(options, RunKeywords)[0]:
+    with _parse_options(options, RunKeywords)[0]:
         return inspection.inspect(Table.of(data))
 
 
@@ -143,10 +166,10 @@ def rank(
     data: Any, target: str, *, top: int | None = None, **options: Unpack[SplitKeywords]
 ) -> ranking.Ranking:
     """Every column's best split, best first."""
-    runtime, splitting = _records(options, SplitKeywords, SplitOptions, target=target)
+    runtime, splitting = _parse_options(options, SplitKeywords, SplitOptions, target=target)
     check_top(top)
     with runtime:
-        return ranking.rank(Searcher(prepare(Table.of(data), splitting)), splitting).top(top)
+        return ranking.rank(Splitter(prepare(Table.of(data), splitting)), splitting).top(top)
 
 
 def explain(
@@ -159,9 +182,9 @@ def explain(
     **options: Unpack[SplitKeywords],
 ) -> Explanation:
     """Work out one column's best split, or the one that `at` or `level` names."""
-    from splitcli.engine import explanation
+    from splitcli.analysis import explanation
 
-    runtime, splitting = _records(options, SplitKeywords, SplitOptions, target=target)
+    runtime, splitting = _parse_options(options, SplitKeywords, SplitOptions, target=target)
     check_cut(at, level)
     table = Table.of(data)
     name = table.find(feature)
@@ -175,15 +198,16 @@ def explain(
 
 def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeywords]) -> Tree:
     """Grow a tree; with `test`, also measure it on those rows."""
-    from splitcli.trees.building import build_tree
+    from splitcli.trees.builder import build_tree
 
-    runtime, splitting, shape = _records(
+    runtime, splitting, shape = _parse_options(
         options, TreeKeywords, SplitOptions, TreeOptions, target=target
     )
     table = Table.of(data)
     with runtime:
         tree = replace(
-            build_tree(prepare(table, splitting), splitting, shape), conventions=table.conventions
+            Tree.of(build_tree(prepare(table, splitting), splitting, shape)),
+            conventions=table.conventions,
         )
         return tree if test is None else tree.tested(test)
 
@@ -192,7 +216,7 @@ def load_tree(path: PathLike) -> Tree:
     """Open what `Tree.save` or `--save` wrote."""
     from splitcli.trees.storage import load_model
 
-    return load_model(path)
+    return Tree.of(load_model(path))
 
 
 def predict(
@@ -209,18 +233,18 @@ def predict(
 
 def baseline(data: Any, target: str, **options: Unpack[TargetKeywords]) -> Baseline:
     """Record what a table looks like, for `check` to compare later ones with."""
-    from splitcli.checks.snapshot import make_baseline
+    from splitcli.checks.baseline.build import make_baseline
 
-    runtime, splitting = _records(options, TargetKeywords, SplitOptions, target=target)
+    runtime, splitting = _parse_options(options, TargetKeywords, SplitOptions, target=target)
     with runtime:
         return make_baseline(Table.of(data), splitting)
 
 
 def load_baseline(path: PathLike) -> Baseline:
     """Open what `Baseline.save` or `splitcli baseline` wrote."""
-    from splitcli.checks import baseline
+    from splitcli.checks.baseline import model
 
-    return baseline.load_baseline(path)
+    return model.load_baseline(path)
 
 
 def check(
@@ -231,10 +255,10 @@ def check(
     **options: Unpack[CheckKeywords],
 ) -> Report:
     """Look for leaks, test the assertions given, and compare with a baseline if there is one."""
-    from splitcli.checks.baseline import Baseline
-    from splitcli.checks.gate import run_checks
+    from splitcli.checks.baseline.model import Baseline
+    from splitcli.checks.registry import run_checks
 
-    runtime, splitting, checks = _records(
+    runtime, splitting, checks = _parse_options(
         options, CheckKeywords, SplitOptions, CheckOptions, target=target
     )
     stored = load_baseline(baseline) if isinstance(baseline, str | os.PathLike) else baseline
@@ -250,7 +274,7 @@ def drift(
     """The rules that tell two tables apart, largest difference first."""
     from splitcli.checks.drift import find_drift
 
-    runtime, columns = _records(options, ColumnKeywords, SplitOptions)
+    runtime, columns = _parse_options(options, ColumnKeywords, SplitOptions)
     check_top(top)
     with runtime:
         return find_drift(Table.of(old), Table.of(new), columns).top(top)

@@ -7,28 +7,18 @@ from enum import StrEnum
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
+from splitcli.criteria import NAMES, criterion_named
+from splitcli.criteria.base import Task
 from splitcli.errors import SplitError
-from splitcli.words import quoted, suggestion
+from splitcli.util.names import suggestion
+from splitcli.util.text import quoted
 
 FORMAT_VERSION = 1  # of the JSON that commands print
 MAX_DEPTH = 400  # Nested JSON any deeper overflows the stack of common parsers.
 DEFAULT_LEAVES = 20
 
 
-class Task(StrEnum):
-    CLASSIFICATION = "classification"
-    REGRESSION = "regression"
-
-
-class Criterion(StrEnum):
-    GINI = "gini"
-    ENTROPY = "entropy"
-    GAIN_RATIO = "gain-ratio"
-    VARIANCE = "variance"
-
-    @property
-    def task(self) -> Task:
-        return Task.REGRESSION if self is Criterion.VARIANCE else Task.CLASSIFICATION
+CriterionName = StrEnum("CriterionName", {name: name for name in NAMES})  # type: ignore[misc]
 
 
 class SplitMode(StrEnum):
@@ -127,7 +117,7 @@ class ReadOptions(Options):
 class SplitOptions(Options):
     target: str | None = None
     task: Task | None = None
-    criterion: Criterion | None = None
+    criterion: str | None = None
     split: SplitMode = SplitMode.AUTO
     weight: str | None = None
     raw: bool = False
@@ -138,18 +128,22 @@ class SplitOptions(Options):
 
     def __post_init__(self) -> None:
         self._choice("task", Task)
-        self._choice("criterion", Criterion)
+        self._choice("criterion", CriterionName)
         self._choice("split", SplitMode)
         self._number("min_leaf", 1, whole=True)
         self._texts("include", "exclude", "where")
         for name in ("target", "weight"):
             if not isinstance(getattr(self, name), Hashable):
                 raise SplitError(f"{flag(name)} takes a column's name, not its values.")
-        if self.task and self.criterion and self.criterion.task is not self.task:
+        if self.task and self.criterion_task not in (None, self.task):
             raise SplitError(
-                f"--criterion {self.criterion} is for {self.criterion.task}, "
+                f"--criterion {self.criterion} is for {self.criterion_task}, "
                 f"but --task is {self.task}. Drop one of them."
             )
+
+    @property
+    def criterion_task(self) -> Task | None:
+        return None if self.criterion is None else criterion_named(self.criterion).task
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from splitcli import table
-from splitcli.checks import leave_one_out
-from splitcli.engine import binned_search, bins, search, windows
+from splitcli.checks.leakage import leave_one_out
+from splitcli.search import splitter
+from splitcli.search.histogram import binning, bounds
+from splitcli.search.histogram import splitter as histogram_splitter
+from splitcli.table import table
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -17,15 +19,15 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is abse
 def route(request, monkeypatch):
     """Send a small table down the routes that large ones take."""
     if request.param != "sorted":
-        monkeypatch.setattr(search, "SMALL_NODE", 6)
-        monkeypatch.setattr(search, "SMALL_WAVE", 0)
+        monkeypatch.setattr(splitter, "SMALL_NODE", 6)
+        monkeypatch.setattr(splitter, "SMALL_WAVE", 0)
         monkeypatch.setattr(table, "PARTITION_ROWS", 70)
     if request.param == "zoomed":
         monkeypatch.setattr(leave_one_out, "_STRETCH", 5)
-        monkeypatch.setattr(bins, "FEWEST_BINS", 2)
-        monkeypatch.setattr(binned_search, "bins_wanted", lambda settings, rows: rows * 0 + 2)
-        monkeypatch.setattr(windows, "FETCH_ROWS", 0)
-        monkeypatch.setattr(windows, "FETCH_ROWS_PER_BIN", 3)
+        monkeypatch.setattr(binning, "FEWEST_BINS", 2)
+        monkeypatch.setattr(histogram_splitter, "bins_wanted", lambda settings, rows: rows * 0 + 2)
+        monkeypatch.setattr(bounds, "FETCH_ROWS", 0)
+        monkeypatch.setattr(bounds, "FETCH_ROWS_PER_BIN", 3)
     return request.param
 
 

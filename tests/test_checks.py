@@ -267,9 +267,11 @@ def test_a_gate_never_passes_by_accident(monkeypatch):
     assert refused(cli("check", saved("x,y\n" + "1,a\n2,b\n" * 4), "-t", "y"), "8 usable rows")
     assert refused(cli("check", TENNIS, "--baseline", saved("{", "baseline.json")), "damaged")
     assert refused(cli("check", TENNIS, "-t", "play", "--allow", "wnd"), '"wind"')
-    monkeypatch.setattr("splitcli.checks.leave_one_out.Outcome.score", lambda *_: float("nan"))
+    monkeypatch.setattr(
+        "splitcli.checks.leakage.leave_one_out.LeaveOneOut.score", lambda *_: float("nan")
+    )
     assert refused(cli("check", TENNIS, "-t", "play"), "could not score")
-    monkeypatch.setattr("splitcli.checks.leave_one_out.Outcome.score", lambda *_: 1 / 0)
+    monkeypatch.setattr("splitcli.checks.leakage.leave_one_out.LeaveOneOut.score", lambda *_: 1 / 0)
     assert cli("check", TENNIS, "-t", "play").status == 2
 
 

@@ -18,7 +18,7 @@ from running import cli, process, refused
 
 import splitcli
 from splitcli.cli.main import COMMANDS
-from splitcli.files import write_text
+from splitcli.util.files import write_text
 
 TABLE = "x,c,one,when,w,y\n1,a,k,2024-01-01,1,p\n2,b,k,2024-01-02,-1,q\n3,a,k,2024-01-03,1,q\n"
 

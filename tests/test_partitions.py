@@ -17,9 +17,9 @@ from running import COMMAND, cli, process, refused
 from tables import random_table
 
 import splitcli
-from splitcli.engine import survey, values
 from splitcli.partitions import runtime
-from splitcli.reading import delimited
+from splitcli.reading.csv import delimited
+from splitcli.table import summary, value_counts
 
 JOBS = [
     "rank old.csv -t y --weight w",
@@ -63,7 +63,7 @@ def cut_small(monkeypatch, size):
     monkeypatch.setattr(delimited, "PIECE_BYTES_PER_COLUMN", 0)
     monkeypatch.setattr(delimited, "TAIL_BYTES", 0)
     monkeypatch.setattr(runtime, "PARTITION_CELLS", size // 5)
-    monkeypatch.setattr(values, "RANGE_CELLS", 700)
+    monkeypatch.setattr(value_counts, "RANGE_CELLS", 700)
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_an_identifier_too_large_to_gather_keeps_its_gain(criterion, on_disk, mo
     verdicts = [cli(*gate).json for gate in gates]
     cut_small(monkeypatch, 1500)
     on_disk()
-    monkeypatch.setattr(survey, "MAX_GATHERED_LEVELS", 50)
+    monkeypatch.setattr(summary, "MAX_GATHERED_LEVELS", 50)
     last = cli("rank", *arguments).json["features"][-1]
     assert (last["feature"], last["branches"]) == ("id", [])
     assert last["gain"] == pytest.approx(rank["features"][-1]["gain"], rel=1e-9)
@@ -196,7 +196,7 @@ def test_a_dask_frame_gives_the_answers_of_a_pandas_one(cluster):
 
 
 def test_a_run_survives_the_death_of_a_worker(cluster, monkeypatch):
-    from splitcli.trees import growth
+    from splitcli.trees import grower
 
     def kill_at_the_third_level(name):
         if name.endswith("level 3"):
@@ -206,7 +206,7 @@ def test_a_run_survives_the_death_of_a_worker(cluster, monkeypatch):
     arguments = ("tree", "old.csv", "-t", "y", "--max-depth", 4, "-f", "json")
     expected = cli(*arguments).json
     cut_small(monkeypatch, 8000)
-    monkeypatch.setattr(growth, "stage", kill_at_the_third_level)
+    monkeypatch.setattr(grower, "stage", kill_at_the_third_level)
     assert_close(cli(*arguments, "--scheduler", cluster[0]).json, expected)
     assert cluster[1][0].wait(10) == -signal.SIGKILL
 

@@ -13,7 +13,7 @@ from running import cli, refused
 from tables import random_table
 
 import splitcli
-from splitcli.engine.rules import threshold_between
+from splitcli.table.rules import threshold_between
 
 EDGE_CASES = json.loads((ROOT / "tests/edge_cases.json").read_text())
 

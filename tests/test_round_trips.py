@@ -13,7 +13,7 @@ import pytest
 from conftest import SAMPLES, saved
 
 import splitcli
-from splitcli.reading import delimited
+from splitcli.reading.csv import delimited
 
 WORDS = [
     "red",

@@ -8,7 +8,7 @@ from oracle import Oracle
 from tables import random_table
 
 import splitcli
-from splitcli.columns import column_of
+from splitcli.table.columns import column_of
 
 CRITERIA = ["gini", "entropy", "gain-ratio", "variance"]
 SPLITS = ["auto", "multiway", "binary", "one-vs-rest"]

@@ -6,14 +6,15 @@ import math
 from collections.abc import Iterator
 from itertools import takewhile
 
-from splitcli.checks.report import Finding, branches_text
-from splitcli.engine.dataset import Dataset
-from splitcli.engine.ranking import Ranking
-from splitcli.engine.records import Split, size_entropy
+from splitcli.analysis.ranking import Ranking
+from splitcli.checks.report import Finding, branch_evidence
+from splitcli.dataset.dataset import Dataset
 from splitcli.errors import SplitError
-from splitcli.options import CheckOptions, Criterion
-from splitcli.table import Table
-from splitcli.words import counted, listed, matches, percent, quoted
+from splitcli.options import CheckOptions
+from splitcli.results.split import Split
+from splitcli.table.table import Table
+from splitcli.util.names import matches
+from splitcli.util.text import counted, listed, percent, quoted
 
 
 def required(table: Table, checks: CheckOptions) -> Iterator[Finding]:
@@ -22,12 +23,14 @@ def required(table: Table, checks: CheckOptions) -> Iterator[Finding]:
             if not matches(name, table.positions):
                 rule = f"the table has {listed([quoted(other) for other in table.names])}"
                 remedy = "Restore the column, or drop it from --require"
-                yield Finding("require", name, "is required, but is not in the table", rule, remedy)
+                yield Finding(
+                    "require", name, "is required, but is not in the table", (rule,), remedy
+                )
 
 
-def too_gappy(dataset: Dataset, limit: float | None) -> Iterator[Finding]:
+def max_missing(dataset: Dataset, limit: float | None) -> Iterator[Finding]:
     counts = [
-        (feature.name, feature.facts.missing, dataset.rows) for feature in dataset.every_feature
+        (feature.name, feature.summary.missing, dataset.rows) for feature in dataset.all_features
     ]
     gaps = dataset.rows_without_target
     for name, missing, rows in [*counts, (dataset.target.name, gaps, dataset.rows + gaps)]:
@@ -36,26 +39,26 @@ def too_gappy(dataset: Dataset, limit: float | None) -> Iterator[Finding]:
                 "max-missing",
                 name,
                 f"has too many missing cells ({missing / rows:.3g} of the rows; limit {limit:g})",
-                f"{name} is missing: {missing:,} of {counted(rows, 'row')}",
+                (f"{name} is missing: {missing:,} of {counted(rows, 'row')}",),
                 "Fill them upstream, --exclude the column, or raise --max-missing",
                 missing / rows,
                 limit,
             )
 
 
-def _real(ranking: Ranking) -> tuple[list[Split], str]:
+def _real(ranking: Ranking) -> tuple[list[Split], tuple[str, ...]]:
     """The splits that beat chance, best first, and the best one's rule."""
     real = [split for split in ranking.features if split.score and not split.identifier]
-    rule = branches_text(ranking.problem, real[0].branches) if real else "no column beats chance"
+    rule = (
+        branch_evidence(ranking.problem, real[0].branches) if real else ("no column beats chance",)
+    )
     return real, rule
 
 
-def too_weak(ranking: Ranking, limit: float) -> Iterator[Finding]:
+def expect_share(ranking: Ranking, limit: float) -> Iterator[Finding]:
     """Shares are corrected for chance, so that an ID or a column of many levels cannot pass."""
     (real, rule), target = _real(ranking), ranking.problem.target
-    is_ratio = ranking.problem.criterion is Criterion.GAIN_RATIO
-    gains = (split.score * (size_entropy(split.branches) if is_ratio else 1) for split in real)
-    if (share := max(gains, default=0.0) / ranking.node.impurity) < limit - 1e-12:
+    if (share := max((split.corrected_share for split in real), default=0.0)) < limit - 1e-12:
         figures = f"share {share:.3f}; limit {limit:g}"
         message = f"the best column explains {percent(share)} of {target} ({figures})"
         remedy = "Check the target and the joins, or lower --expect-share"
@@ -63,7 +66,7 @@ def too_weak(ranking: Ranking, limit: float) -> Iterator[Finding]:
         yield Finding("expect-share", name, message, rule, remedy, share, limit)
 
 
-def not_top(ranking: Ranking, name: str) -> Iterator[Finding]:
+def expect_top(ranking: Ranking, name: str) -> Iterator[Finding]:
     """A tie for first place will do."""
     names = [split.feature for split in ranking.features]
     if name not in names:

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.columns import Array, Column
 from splitcli.partitions.base import Partitions, added, joined
-from splitcli.table import Columns
+from splitcli.table.columns import Column
+from splitcli.table.table import Columns
+from splitcli.util.arrays import Array
 
 
 def common_levels(parts: Partitions[Columns], name: str, share: float) -> Counter[str]:

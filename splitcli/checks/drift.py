@@ -11,28 +11,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from splitcli.analysis.ranking import rank
+from splitcli.checks.baseline.compare import column_gone, kind_change
+from splitcli.checks.baseline.shifts import LARGE_SHIFT, before_and_now, is_large, shifted
 from splitcli.checks.common_levels import common_levels, level_rows
-from splitcli.checks.comparison import column_gone, kind_change
 from splitcli.checks.report import Finding, Report, require_rows
 from splitcli.checks.serials import moves_on, simply_moved
-from splitcli.checks.shifts import LARGE_SHIFT, before_and_now, is_large, shifted
-from splitcli.checks.significance import log_chance_of_shares
-from splitcli.columns import Column, Kind
-from splitcli.engine.dataset import feature_names, prepare
-from splitcli.engine.features import Feature
-from splitcli.engine.inspection import filled_keys, for_each
-from splitcli.engine.ranking import rank
-from splitcli.engine.records import Result, Split
-from splitcli.engine.rules import Rule
-from splitcli.engine.search import Searcher
-from splitcli.engine.survey import MAX_GATHERED_LEVELS, Facts, survey
-from splitcli.engine.values import Ordered
+from splitcli.checks.significance import fisher_log_p
+from splitcli.dataset.dataset import feature_names, prepare
+from splitcli.dataset.features import Feature, filled_keys, for_each
 from splitcli.options import SplitMode, SplitOptions
 from splitcli.partitions.base import Partitions
-from splitcli.table import Columns, Table
-from splitcli.words import counted, listed, matches, quoted, unique_names
+from splitcli.results.base import Result
+from splitcli.results.split import Split
+from splitcli.search.splitter import Splitter
+from splitcli.table.columns import Column, Kind
+from splitcli.table.rules import Rule
+from splitcli.table.summary import MAX_GATHERED_LEVELS, ColumnSummary, summarise_columns
+from splitcli.table.table import Columns, Table
+from splitcli.table.value_counts import ValueCounts
+from splitcli.util.names import matches, unique_names
+from splitcli.util.text import counted, listed, quoted
 
-DRIFT_ALARMS = 0.001
+DRIFT_ALPHA = 0.001
 # The best of a number's many overlapping cuts is about as lucky as the best of this many.
 INDEPENDENT_CUTS = 100
 ACCEPT = "If the change is intended, leave the column out with --exclude"
@@ -50,7 +51,7 @@ class Difference:
 
     @property
     def significant(self) -> bool:
-        return self.chance < DRIFT_ALARMS
+        return self.chance < DRIFT_ALPHA
 
     @property
     def fails(self) -> bool:
@@ -96,16 +97,16 @@ class _Side:
 
     parts: Partitions[Columns]
     names: dict[str, str]
-    facts: dict[str, Facts]
+    summary: dict[str, ColumnSummary]
     rows: int
 
     @classmethod
     def of(cls, table: Table, wanted: list[str]) -> _Side:
         names = {name: table.find(name) for name in wanted if matches(name, table.positions)}
         parts = table.columns(list(names.values()) or table.names[:1])
-        facts = survey(parts)
-        require_rows(table.source, rows := next(iter(facts.values())).rows)
-        return cls(parts, names, {name: facts[own] for name, own in names.items()}, rows)
+        summary = summarise_columns(parts)
+        require_rows(table.source, rows := next(iter(summary.values())).rows)
+        return cls(parts, names, {name: summary[own] for name, own in names.items()}, rows)
 
 
 def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
@@ -114,14 +115,14 @@ def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
     before = _Side.of(old, wanted)
     now = _Side.of(new, list(before.names))
     changes = [
-        kind_change(name, facts.kind, now.facts[name].kind)
-        if name in now.facts
-        else column_gone(name, facts.kind)
-        for name, facts in before.facts.items()
+        kind_change(name, summary.kind, now.summary[name].kind)
+        if name in now.summary
+        else column_gone(name, summary.kind)
+        for name, summary in before.summary.items()
     ]
     findings = [replace(finding, remedy=ACCEPT) for finding in changes if finding]
     shared = sorted(set(before.names) - {finding.feature for finding in findings})
-    features = [Feature.of(name, before.facts[name]) for name in shared]
+    features = [Feature.of(name, before.summary[name]) for name in shared]
     searchable = for_each(before.parts, partial(_is_searchable, before, now), features)
     splits = _best_splits(before, now, list(compress(shared, searchable)))
     differences = [_difference(name, splits.get(name), before, now, len(shared)) for name in shared]
@@ -136,8 +137,8 @@ def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
 
 def _is_searchable(before: _Side, now: _Side, feature: Feature) -> bool:
     """Not if its values just move on, or if its levels are too many to list."""
-    facts = now.facts[feature.name]
-    for side in (feature.facts, facts):
+    summary = now.summary[feature.name]
+    for side in (feature.summary, summary):
         if side.kind is Kind.CATEGORICAL and (
             side.levels is None or 2 * len(side.levels) > MAX_GATHERED_LEVELS
         ):
@@ -145,13 +146,13 @@ def _is_searchable(before: _Side, now: _Side, feature: Feature) -> bool:
     if feature.kind is Kind.EMPTY:
         return True
     if not moves_on(
-        feature, Ordered.of(before.parts, partial(filled_keys, feature), None).distinct
+        feature, ValueCounts.of(before.parts, partial(filled_keys, feature), None).distinct
     ):
         return True
-    if (ends := feature.facts.extremes) is None:
+    if (ends := feature.summary.extremes) is None:
         return False
     low, high = ends if feature.kind is Kind.DATETIME else ends.tolist()
-    return not simply_moved(low, high, feature.facts.present, facts)
+    return not simply_moved(low, high, feature.summary.present, summary)
 
 
 def _best_splits(before: _Side, now: _Side, names: list[str]) -> dict[str, Split]:
@@ -159,7 +160,7 @@ def _best_splits(before: _Side, now: _Side, names: list[str]) -> dict[str, Split
     if not names:
         return {}
     kinds, every = (
-        {name: before.facts[name].kind for name in names},
+        {name: before.summary[name].kind for name in names},
         unique_names([*names, "table", "weight"]),
     )
     old, new = (
@@ -168,7 +169,7 @@ def _best_splits(before: _Side, now: _Side, names: list[str]) -> dict[str, Split
     )
     weight = None if before.rows == now.rows else every[-1]
     options = SplitOptions(every[-2], split=SplitMode.BINARY, weight=weight, include=names)
-    ranking = rank(Searcher(prepare(_Stacked(every, old.followed_by(new)), options)), options)
+    ranking = rank(Splitter(prepare(_Stacked(every, old.followed_by(new)), options)), options)
     return {split.feature: split for split in ranking.features}
 
 
@@ -201,11 +202,11 @@ def _difference(
     """The plainer of the best rule and "is missing", unless the best says much more."""
 
     def measured(rule: Rule, old: int, new: int, log_tries: float) -> Difference:
-        log_chance = log_chance_of_shares(old, before.rows, new, now.rows) + log_tries
+        log_chance = fisher_log_p(old, before.rows, new, now.rows) + log_tries
         chance = math.exp(min(log_chance + math.log(4 * columns), 0))
         return Difference(name, rule, old, new, abs(old / before.rows - new / now.rows), chance)
 
-    missing = (before.facts[name].missing, now.facts[name].missing)
+    missing = (before.summary[name].missing, now.summary[name].missing)
     gaps = measured(Rule(name, levels=(), missing=True), *missing, 0)
     found = _commonest_level(name, before, now) if split is None else _grown(split, before, now)
     if found is None:
@@ -240,7 +241,7 @@ def _grown(split: Split, before: _Side, now: _Side) -> _Candidate | None:
 
 def _commonest_level(name: str, before: _Side, now: _Side) -> _Candidate | None:
     """Even among ever-new levels, one that takes over, or ceases to, is a change."""
-    if before.facts[name].kind is not Kind.CATEGORICAL:
+    if before.summary[name].kind is not Kind.CATEGORICAL:
         return None
     sides = (before, now)
     levels = sorted({x for s in sides for x in common_levels(s.parts, s.names[name], LARGE_SHIFT)})

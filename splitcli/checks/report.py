@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from splitcli.engine.records import Branch, Group, Problem, Result
 from splitcli.errors import SplitError
 from splitcli.options import FORMAT_VERSION
-from splitcli.words import amount, counted, figure
+from splitcli.results.base import Result
+from splitcli.results.split import Branch, Problem
+from splitcli.stats.node_stats import NodeSummary
+from splitcli.util.text import amount, counted, figure
 
 FEWEST_ROWS = 10
+_FINDING_KEYS = ["check", "feature", "message", "rule", "remedy", "value", "limit"]
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,17 @@ class Finding:
     check: str
     feature: str
     message: str
-    rule: str  # what was counted, with the counts
+    evidence: tuple[str, ...]  # what was counted, with the counts
     remedy: str
     value: float | None = None
     limit: float | None = None
+
+    @property
+    def rule(self) -> str:
+        return "; ".join(self.evidence)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in _FINDING_KEYS}
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,14 +71,14 @@ class Report(Result):
             "target": self.target,
             "rows": self.rows,
             "checks": list(self.checks),
-            "findings": list(map(asdict, self.findings)),
-            "allowed": list(map(asdict, self.allowed)),
+            "findings": list(map(Finding.to_dict, self.findings)),
+            "allowed": list(map(Finding.to_dict, self.allowed)),
             "notes": list(self.remarks),
         }
 
     def to_frame(self) -> pd.DataFrame:
         """One row per failure."""
-        return pd.DataFrame(map(asdict, self.findings), columns=[f.name for f in fields(Finding)])
+        return pd.DataFrame(map(Finding.to_dict, self.findings), columns=_FINDING_KEYS)
 
 
 def require_rows(source: str, rows: int) -> None:
@@ -79,12 +89,12 @@ def require_rows(source: str, rows: int) -> None:
         )
 
 
-def outcome_text(problem: Problem, group: Group) -> str:
+def outcome_text(problem: Problem, group: NodeSummary) -> str:
     if group.mean is not None:
         return f"mean {problem.target} {figure(group.mean)} in {counted(group.rows, 'row')}"
     label, count = problem.classes[group.majority], group.counts[group.majority]
     return f"{problem.target} = {label} in {amount(count)} of {amount(group.weight)}"
 
 
-def branches_text(problem: Problem, branches: tuple[Branch, ...]) -> str:
-    return "; ".join(f"{b.rule.text(3)}: {outcome_text(problem, b.group)}" for b in branches)
+def branch_evidence(problem: Problem, branches: tuple[Branch, ...]) -> tuple[str, ...]:
+    return tuple(f"{b.rule.text(3)}: {outcome_text(problem, b.group)}" for b in branches)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from splitcli.columns import Kind
-from splitcli.engine.features import Feature, is_identifier
-from splitcli.engine.survey import Facts
+from splitcli.dataset.features import Feature, is_identifier
+from splitcli.table.columns import Kind
+from splitcli.table.summary import ColumnSummary
 
 # Dates written as numbers: 20240131, and seconds or milliseconds since 1970 from 2001 to 2039.
 _CALENDARS = ((19_000_101, 21_000_101), (1e9, 2.2e9), (1e12, 2.2e12))
 # A key, such as an order's number, has many values with a few rows each.
 KEY_VALUES = 100
-KEY_ROWS = 5
+MOST_ROWS_PER_KEY = 5
 # A serial number that spreads this much wider, row for row, has changed its unit.
 MOST_STRETCH = 20
 
@@ -28,8 +28,8 @@ def _whole(low: float, high: float) -> bool:
 
 
 def moves_on(feature: Feature, distinct: int) -> bool:
-    rows, extremes = feature.facts.present, feature.facts.extremes
-    is_key = distinct >= KEY_VALUES and rows <= KEY_ROWS * distinct
+    rows, extremes = feature.summary.present, feature.summary.extremes
+    is_key = distinct >= KEY_VALUES and rows <= MOST_ROWS_PER_KEY * distinct
     if extremes is None:
         return feature.kind is Kind.CATEGORICAL and (is_key or is_identifier(distinct, rows))
     if feature.kind is Kind.DATETIME:
@@ -42,7 +42,7 @@ def moves_on(feature: Feature, distinct: int) -> bool:
     return bool(_calendar(low, high)) or (_whole(low, high) and distinct <= span and packed)
 
 
-def simply_moved(low: Any, high: Any, rows: int, now: Facts) -> bool:
+def simply_moved(low: Any, high: Any, rows: int, now: ColumnSummary) -> bool:
     """Whether a column that had so many rows from `low` to `high` has done no more than move on."""
     if now.extremes is None:
         return True

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from splitcli.columns import Array
+from splitcli.util.arrays import Array
 
 
 def log_choose(count: float, chosen: float) -> float:
     return math.lgamma(count + 1) - math.lgamma(chosen + 1) - math.lgamma(count - chosen + 1)
 
 
-def log_chance_of_shares(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
+def fisher_log_p(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
     """The log of Fisher's one-sided p for two shares, in whichever direction they differ."""
     if hits * other_rows < other_hits * rows:
         hits, rows, other_hits, other_rows = other_hits, other_rows, hits, rows
@@ -24,7 +24,7 @@ def log_chance_of_shares(hits: int, rows: int, other_hits: int, other_rows: int)
     return min(seen + math.log1p(ratios.cumprod().sum()), 0.0)
 
 
-def chance_of_counts(old: Array, new: Array) -> float:
+def chi_square_p(old: Array, new: Array) -> float:
     """Pearson's test that two rows of counts share a distribution.
 
     Its approximation fails on small expected counts, so the rarest cells are pooled until the
@@ -45,7 +45,7 @@ def chance_of_counts(old: Array, new: Array) -> float:
     return float(chdtrc(counts.shape[1] - 1, ((counts - expected) ** 2 / expected).sum()))
 
 
-def chance_of_trend(old: Array, new: Array) -> float:
+def rank_sum_p(old: Array, new: Array) -> float:
     """The rank-sum test on counts in ordered cells, which sees a shift sooner than Pearson's."""
     both = old + new
     ranks = (both.cumsum() - both / 2) / both.sum() - 0.5

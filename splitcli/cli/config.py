@@ -7,7 +7,8 @@ from typing import Any
 import typer
 
 from splitcli.errors import SplitError
-from splitcli.words import quoted, suggestion
+from splitcli.util.names import suggestion
+from splitcli.util.text import quoted
 
 # These name files, which are found from the settings file, not from the working folder.
 _PATHS = ("baseline", "output", "save", "test")

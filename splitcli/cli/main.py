@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from splitcli import __version__
+from splitcli._version import __version__
 from splitcli.cli.terminal import Failed, say, write
 from splitcli.errors import SplitError
 
@@ -58,7 +58,7 @@ def build(names: Iterable[str] = COMMANDS) -> Any:
     app = typer.Typer(context_settings=_HELP, epilog=EXAMPLES)
     app.callback()(_top_level)
     for name in names:
-        module = import_module(f"splitcli.cli.{name}")
+        module = import_module(f"splitcli.cli.commands.{name}")
         examples = "\n\n".join(f"splitcli {name} {example}" for example in module.EXAMPLES)
         settings = getattr(module, "SETTINGS", None)
         app.command(name, epilog=f"Examples:\n\n{examples}", context_settings=settings)(

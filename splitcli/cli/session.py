@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from splitcli.cli.terminal import progress, say, screen_for, show, write
 from splitcli.errors import SplitError
-from splitcli.files import refuse_overwrite
 from splitcli.options import Options, ReadOptions, RunOptions
 from splitcli.partitions.runtime import SURE_LIMIT, Runtime
+from splitcli.util.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from splitcli.reading.reader import Expected
     from splitcli.render.blocks import Block
-    from splitcli.table import Table
+    from splitcli.table.table import Table
 
 
 class Session:

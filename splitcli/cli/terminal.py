@@ -13,9 +13,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from splitcli.errors import SplitError
-from splitcli.files import write_text
 from splitcli.partitions.threads import PROGRESS
-from splitcli.words import printable
+from splitcli.util.files import write_text
+from splitcli.util.text import printable
 
 if TYPE_CHECKING:
     from splitcli.render.blocks import Block, Line, Screen

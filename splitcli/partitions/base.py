@@ -35,7 +35,7 @@ class Partitions(ABC, Generic[T]):
         """Keep each result where the partitions are."""
 
     @abstractmethod
-    def spread(self, values: Sequence[U]) -> Partitions[U]:
+    def from_values(self, values: Sequence[U]) -> Partitions[U]:
         """Make partitions of this kind from small values."""
 
     @abstractmethod
@@ -105,7 +105,7 @@ class InMemory(Local[T]):
     def map(self, function: Callable[..., U], *others: Partitions[Any]) -> Partitions[U]:
         return InMemory(list(self.stream(function, *others)))
 
-    def spread(self, values: Sequence[U]) -> Partitions[U]:
+    def from_values(self, values: Sequence[U]) -> Partitions[U]:
         return InMemory(values)
 
     def release(self) -> None:
@@ -119,7 +119,7 @@ class InMemory(Local[T]):
     def followed_by(self, other: Partitions[T]) -> Partitions[T]:
         if isinstance(other, InMemory):
             return InMemory([*self._values, *other._values])
-        return other.spread(self._values).followed_by(other)
+        return other.from_values(self._values).followed_by(other)
 
     def shuffle(
         self,

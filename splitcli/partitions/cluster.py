@@ -11,7 +11,7 @@ from functools import partial
 from importlib import metadata
 from typing import Any
 
-from splitcli import __version__
+from splitcli._version import __version__
 from splitcli.errors import SplitError
 from splitcli.partitions.base import Partitions, T, U, V
 from splitcli.partitions.threads import advance, jobs
@@ -80,12 +80,12 @@ class OnCluster(Partitions[T]):
                 "lost the connection to the scheduler. Check it is running."
             ) from error
 
-    def spread(self, values: Sequence[U]) -> Partitions[U]:
+    def from_values(self, values: Sequence[U]) -> Partitions[U]:
         submit = partial(self.client.submit, pure=False)
         return OnCluster(self.client, [submit(_Opaque(value).get) for value in values])
 
     def followed_by(self, other: Partitions[T]) -> Partitions[T]:
-        other = other if other.remote else self.spread(list(other.stream(lambda part: part)))
+        other = other if other.remote else self.from_values(list(other.stream(lambda part: part)))
         assert isinstance(other, OnCluster)
         return OnCluster(self.client, self.futures + other.futures)
 

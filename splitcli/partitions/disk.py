@@ -33,7 +33,7 @@ def scratch_file(folder: Path) -> Iterator[IO[bytes]]:
         ) from error
 
 
-class Stored:
+class SpillFile:
     """Values in one file. Their arrays are stored raw, so loading copies nothing."""
 
     def __init__(self, folder: Path, values: Sequence[Any]) -> None:
@@ -81,7 +81,7 @@ class OnDisk(Local[T]):
         files = self._store(lambda *parts: [function(*parts)], others)
         return OnDisk(self.folder, len(files), lambda position: files[position].load(0))
 
-    def spread(self, values: Sequence[U]) -> Partitions[U]:
+    def from_values(self, values: Sequence[U]) -> Partitions[U]:
         return OnDisk(self.folder, len(values), values.__getitem__)
 
     def followed_by(self, other: Partitions[T]) -> Partitions[T]:
@@ -105,5 +105,5 @@ class OnDisk(Local[T]):
 
     def _store(
         self, function: Callable[..., Sequence[Any]], others: Sequence[Partitions[Any]]
-    ) -> list[Stored]:
-        return list(self.stream(lambda *parts: Stored(self.folder, function(*parts)), *others))
+    ) -> list[SpillFile]:
+        return list(self.stream(lambda *parts: SpillFile(self.folder, function(*parts)), *others))

@@ -15,7 +15,7 @@ from splitcli.errors import SplitError
 from splitcli.options import RunOptions
 from splitcli.partitions.base import InMemory, Partitions
 from splitcli.partitions.threads import JOBS, jobs
-from splitcli.words import quoted
+from splitcli.util.text import quoted
 
 MB = 10**6
 # The interpreter with its libraries, and the sums that a search holds whatever the table's size.

@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from splitcli.columns import column_of, contiguous
 from splitcli.errors import SplitError
-from splitcli.partitions.disk import Stored
+from splitcli.partitions.disk import SpillFile
 from splitcli.partitions.runtime import Runtime
-from splitcli.reading.pieces import Cells, Opened, Piece
+from splitcli.reading.pieces import Cells, OpenedFile, Piece
 from splitcli.reading.source import Source, arrow_file
+from splitcli.table.columns import column_of, contiguous
 
 
 @contextmanager
@@ -50,12 +50,12 @@ class RowGroup:
             batches = file.iter_batches(
                 max(cells // (2 * width), 1), [self.group], use_threads=False
             )
-            return [_Batch(Stored(runtime.folder(), [b]), b.num_rows * width) for b in batches]
+            return [_Batch(SpillFile(runtime.folder(), [b]), b.num_rows * width) for b in batches]
 
 
 @dataclass(frozen=True)
 class _Batch:
-    stored: Stored
+    stored: SpillFile
     cells: float
 
     def read(self, keep_empty_rows: bool, as_text: Container[int]) -> Cells:
@@ -88,7 +88,7 @@ def _column(cells: pa.Array) -> pa.Array:
     return values if column.levels is None else column.levels.take(values).cast(pa.string())
 
 
-def open_parquet(source: Source) -> Opened:
+def open_parquet(source: Source) -> OpenedFile:
     with _parquet(source) as file:
         every = file.schema_arrow.names
         sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
@@ -97,6 +97,6 @@ def open_parquet(source: Source) -> Opened:
         raise SplitError(f"{source.name} has no columns. Write it again.")
     pieces: list[Piece] = [RowGroup(source, at, rows * len(names)) for at, rows in enumerate(sizes)]
     notes = [f"{source.name}: left out the pandas index."] * (len(names) < len(every))
-    return Opened(
+    return OpenedFile(
         source.name, names, pieces or [RowGroup(source, None, 0)], notes, {"format": "parquet"}
     )

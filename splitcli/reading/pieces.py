@@ -37,7 +37,7 @@ class Piece(Protocol):
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedFile:
     name: str
     names: list[str]  # as written
     pieces: list[Piece]

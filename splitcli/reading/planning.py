@@ -10,12 +10,13 @@ from splitcli.errors import SplitError
 from splitcli.partitions.base import Partitions
 from splitcli.partitions.runtime import Runtime
 from splitcli.partitions.threads import THREADED_ROWS
-from splitcli.reading.pieces import Opened
-from splitcli.reading.untyped import Task
-from splitcli.words import listed, matches, quoted, unique_names
+from splitcli.reading.inference.untyped import ReadTask
+from splitcli.reading.pieces import OpenedFile
+from splitcli.util.names import matches, unique_names
+from splitcli.util.text import listed, quoted
 
 
-def plan(files: list[Opened], names: list[str], runtime: Runtime) -> Partitions[list[Task]]:
+def plan(files: list[OpenedFile], names: list[str], runtime: Runtime) -> Partitions[list[ReadTask]]:
     home = runtime.home(sum(piece.cells for file in files for piece in file.pieces))
     tasks = []
     for file in files:
@@ -23,7 +24,7 @@ def plan(files: list[Opened], names: list[str], runtime: Runtime) -> Partitions[
         pieces = file.pieces
         if not (home.partitions.in_memory or home.partitions.remote):
             pieces = [part for piece in pieces for part in piece.divided(home.cells, runtime)]
-        tasks += [Task(piece, order) for piece in pieces]
+        tasks += [ReadTask(piece, order) for piece in pieces]
     cells = np.array([task.piece.cells for task in tasks])
     count = int(cells.sum() / home.cells) + 1
     if home.partitions.in_memory:
@@ -34,10 +35,10 @@ def plan(files: list[Opened], names: list[str], runtime: Runtime) -> Partitions[
     middles = cells.cumsum() - cells / 2
     cuts = middles.searchsorted(cells.sum() * np.arange(1, count) / count).tolist()
     spans = pairwise(sorted({0, *cuts, len(tasks)}))
-    return home.partitions.spread([tasks[start:stop] for start, stop in spans])
+    return home.partitions.from_values([tasks[start:stop] for start, stop in spans])
 
 
-def _order(file: Opened, names: list[str], first: str) -> list[int]:
+def _order(file: OpenedFile, names: list[str], first: str) -> list[int]:
     """Where the first file's columns are in this one."""
     own = {name: at for at, name in enumerate(unique_names(file.names))}
     found = {name: matches(name, own) for name in names}

@@ -10,25 +10,26 @@ from typing import Protocol
 
 import pyarrow as pa
 
-from splitcli.columns import Kind
-from splitcli.conventions import NO_CONVENTIONS, Conventions
 from splitcli.errors import SplitError
-from splitcli.files import PathLike
 from splitcli.options import ReadOptions
 from splitcli.partitions.base import Partitions
 from splitcli.partitions.runtime import Runtime
 from splitcli.partitions.threads import stage
-from splitcli.reading.artefacts import real_columns
-from splitcli.reading.delimited import open_delimited
-from splitcli.reading.evidence import Evidence, Summary
-from splitcli.reading.frames import Typing
-from splitcli.reading.kinds import Decision, Judge
-from splitcli.reading.pieces import Opened
+from splitcli.reading.csv.delimited import open_delimited
+from splitcli.reading.inference.artefacts import real_columns
+from splitcli.reading.inference.evidence import Evidence, TableEvidence
+from splitcli.reading.inference.frames import FrameBuilder
+from splitcli.reading.inference.kinds import Decision, KindInference
+from splitcli.reading.inference.untyped import ParseOptions, ReadTask, Untyped, read_partition
+from splitcli.reading.pieces import OpenedFile
 from splitcli.reading.planning import plan
 from splitcli.reading.source import open_source
-from splitcli.reading.untyped import Request, Task, Untyped, read_partition
-from splitcli.table import Table
-from splitcli.words import counted, find_names, matches, quoted, unique_names
+from splitcli.table.columns import Kind
+from splitcli.table.conventions import NO_CONVENTIONS, Conventions
+from splitcli.table.table import Table
+from splitcli.util.files import PathLike
+from splitcli.util.names import find_names, matches, unique_names
+from splitcli.util.text import counted, quoted
 
 
 class Saved(Protocol):
@@ -72,7 +73,7 @@ def read_files(
     source = first.name + (f" and {counted(len(files) - 1, 'more file')}" if files[1:] else "")
     positions = {name: at for at, name in enumerate(names)}
     forced, known = _forced(options, positions, source), _known(expected, positions)
-    request = Request(
+    request = ParseOptions(
         frozenset(marker.strip() for marker in (*options.na, *earlier.missing_markers)),
         options.date_format or earlier.date_format,
         frozenset(positions[n] for n, kind in (known | forced).items() if kind is Kind.CATEGORICAL),
@@ -81,13 +82,13 @@ def read_files(
     )
     agreed = len({file.decimal for file in files}) == 1
     decimal = (first.decimal, first.decimal_is_evident) if agreed else (None, False)
-    judge = Judge(source, *decimal, bool(options.decimal), forced, known, earlier)
+    judge = KindInference(source, *decimal, bool(options.decimal), forced, known, earlier)
     untyped, summary, decisions = _settle(plan(files, names, runtime), request, judge, names)
     if not summary.rows and not expected.keep_empty_rows:
         raise SplitError(f"{source} has no data rows. If its one line is data, give --no-header.")
     kept, column_notes = real_columns(first.names, names, summary, decisions, forced | known)
     markers = _markers(summary, decisions) - set(expected.levels)
-    typing = Typing({at: decisions[at] for at in kept}, markers, request.na)
+    typing = FrameBuilder({at: decisions[at] for at in kept}, markers, request.na)
     notes = [note for file in files for note in file.notes]
     notes += [f"{source}: left out {counted(n, noun)}." for noun, n in summary.left_out.items()]
     return Table(
@@ -107,11 +108,11 @@ def read_files(
 
 
 def _settle(
-    tasks: Partitions[list[Task]], request: Request, judge: Judge, names: list[str]
-) -> tuple[Partitions[Untyped], Summary, list[Decision]]:
+    tasks: Partitions[list[ReadTask]], request: ParseOptions, judge: KindInference, names: list[str]
+) -> tuple[Partitions[Untyped], TableEvidence, list[Decision]]:
     while True:
         untyped = tasks.map(partial(read_partition, request))
-        summary = untyped.fold(Summary.of, Summary.merge)
+        summary = untyped.fold(TableEvidence.of, TableEvidence.merge)
         decisions = judge.decide_all(names, summary.columns)
         # Rarely, a late partition shows that what earlier ones read as numbers was not.
         again = set(compress(count(), map(_misread, summary.columns, decisions)))
@@ -126,7 +127,7 @@ def _known(expected: Expected, positions: dict[str, int]) -> dict[str, Kind]:
     return {names[0]: kind for names, kind in found if len(names) == 1 and kind is not Kind.EMPTY}
 
 
-def _open(path: PathLike, options: ReadOptions, runtime: Runtime) -> Opened:
+def _open(path: PathLike, options: ReadOptions, runtime: Runtime) -> OpenedFile:
     source = open_source(path, runtime)
     container = source.container
     if options.sheet is not None and container != "workbook":
@@ -163,7 +164,7 @@ def _misread(evidence: Evidence, decision: Decision) -> bool:
     return decision.kind is not Kind.EMPTY and evidence.has_numbers
 
 
-def _markers(summary: Summary, decisions: list[Decision]) -> frozenset[str]:
+def _markers(summary: TableEvidence, decisions: list[Decision]) -> frozenset[str]:
     """The markers that the file uses for missing numbers and dates."""
     return frozenset(
         marker

@@ -15,9 +15,9 @@ from typing import Any
 import pyarrow as pa
 
 from splitcli.errors import SplitError
-from splitcli.files import PathLike
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading.limits import MAX_LINE_BYTES
+from splitcli.util.files import PathLike
 
 STEP = 1 << 22
 KEPT_IN_MEMORY = 1 << 25

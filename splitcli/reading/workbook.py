@@ -9,7 +9,8 @@ from typing import Any
 
 from splitcli.errors import SplitError
 from splitcli.reading.source import Source
-from splitcli.words import find_name, listed, quoted
+from splitcli.util.names import find_name
+from splitcli.util.text import listed, quoted
 
 
 def sheet_as_csv(source: Source, wanted: str | None, decimal: str) -> tuple[Source, str, list[str]]:

@@ -13,7 +13,7 @@ from itertools import zip_longest
 from rich.cells import cell_len, chop_cells
 
 from splitcli.render.escapes import markdown
-from splitcli.words import printable
+from splitcli.util.text import printable
 
 Span = tuple[str, str]  # text, and a rich style
 Line = list[Span]

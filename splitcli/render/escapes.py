@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from splitcli.words import printable
+from splitcli.util.text import printable
 
 # What a spreadsheet would run. Numbers and lone signs are safe, and stay as they are.
 FORMULA = r"^[\t\r]|^ *[=@+-]."

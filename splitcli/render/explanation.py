@@ -6,10 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from splitcli.engine.explanation import Explanation
-from splitcli.engine.records import Branch, Group, Problem, size_entropy
-from splitcli.engine.rules import threshold_text
-from splitcli.options import Criterion
+from splitcli.analysis.explanation import Explanation
+from splitcli.criteria.entropy import entropy_formula
 from splitcli.render.blocks import (
     Block,
     Drawing,
@@ -22,7 +20,6 @@ from splitcli.render.blocks import (
 )
 from splitcli.render.impurity import formula
 from splitcli.render.phrases import (
-    IMPURITY_NAMES,
     contents,
     fitted_rule,
     headline,
@@ -31,16 +28,19 @@ from splitcli.render.phrases import (
     without_name,
 )
 from splitcli.render.plot import plot, trimmed
-from splitcli.words import amount, counted, figure, measurement, percent, shortened
+from splitcli.results.split import Branch, Problem
+from splitcli.stats.node_stats import NodeSummary
+from splitcli.table.rules import threshold_text
+from splitcli.util.text import amount, counted, figure, measurement, percent, shortened
 
 MOST_BRANCHES = 12
-MOST_LEVELS = 20
+LEVEL_TABLE_ROWS = 20
 MOST_CLASS_FIELDS = 4
 
 
 def explanation_blocks(explanation: Explanation, screen: Screen) -> list[Block]:
     problem, node, split = explanation.ranking.problem, explanation.ranking.node, explanation.split
-    ending = f". {IMPURITY_NAMES[problem.criterion]} {figure(node.impurity)}"
+    ending = f". {problem.criterion.label} {figure(node.impurity)}"
     blocks: list[Block] = [headline(problem, node, ending)]
     if split.branches:
         title = f"{'Chosen' if explanation.chosen else 'Best'} split of {split.feature}"
@@ -58,7 +58,7 @@ def explanation_blocks(explanation: Explanation, screen: Screen) -> list[Block]:
     return blocks + footnotes(notes)
 
 
-def _group_fields(problem: Problem, node: Group, branches: Sequence[Branch]) -> list[Field]:
+def _group_fields(problem: Problem, node: NodeSummary, branches: Sequence[Branch]) -> list[Field]:
     groups = [branch.group for branch in branches]
     fields = [Field("rows", [f"{group.rows:,}" for group in groups], True)]
     if problem.weight:
@@ -78,16 +78,9 @@ def _group_fields(problem: Problem, node: Group, branches: Sequence[Branch]) -> 
 
 
 def _impurity_line(
-    problem: Problem, name: str, group: Group, variance: float, screen: Screen
+    problem: Problem, name: str, group: NodeSummary, variance: float, screen: Screen
 ) -> Paragraph:
-    if group.mean is None:
-        working = formula(problem.criterion, group.counts, screen)
-    else:
-        squares = screen.glyph("Σ(y - {})²", "sum (y - {})^2").format(
-            measurement(group.mean, variance)
-        )
-        total = amount(group.weight)
-        working = f"{squares} / {total} = {figure(group.impurity * group.weight)} / {total}"
+    working = formula(problem.criterion.formula(group, variance), screen)
     return Paragraph(f": {working} = {figure(group.impurity)}", lead=name)
 
 
@@ -105,16 +98,16 @@ def _working(explanation: Explanation, screen: Screen) -> list[Block]:
     gain = f"{figure(node.impurity)} - {figure(split.impurity)} = {figure(split.gain)}"
     lines.append(Paragraph(f": {gain}, a share of {percent(split.share)}", lead="gain"))
     sizes = 1.0
-    if problem.criterion is Criterion.GAIN_RATIO:
+    if problem.criterion.is_ratio:
         weights = [branch.group.weight for branch in split.branches]
-        sizes = size_entropy(split.branches)
-        working = formula(Criterion.ENTROPY, weights, screen)
+        sizes = split.split_information
+        working = formula(entropy_formula(weights), screen)
         lines.append(
             Paragraph(f": {working} = {figure(sizes)}", lead="entropy of the branch sizes")
         )
         ratio = f"{figure(split.gain)} / {figure(sizes)} = {figure(split.gain / sizes)}"
         lines.append(Paragraph(f": {ratio}", lead="gain ratio"))
-    if split.score < split.gain / sizes * (1 - 1e-6):
+    if split.corrected_share < split.share * (1 - 1e-6):
         lines.append(Paragraph(f": {figure(split.score)}, once corrected for chance", lead="score"))
     return lines
 
@@ -197,7 +190,9 @@ def _levels(explanation: Explanation, screen: Screen) -> list[Block]:
         group = level.group
         return group.counts[label] / group.weight if group.mean is None else group.mean
 
-    levels = sorted(explanation.levels[:MOST_LEVELS], key=lambda level: -round(height(level), 10))
+    levels = sorted(
+        explanation.levels[:LEVEL_TABLE_ROWS], key=lambda level: -round(height(level), 10)
+    )
     heights = list(map(height, levels))
     low, high = (0.0, 1.0) if problem.classes else (min(0, *heights), max(0, *heights))
     bars = [screen.bar((value - low) / ((high - low) or 1), 10) for value in heights]

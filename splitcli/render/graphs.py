@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from splitcli.render import escapes
 from splitcli.render.phrases import fitted_rule, without_name
 from splitcli.render.tree import prediction_text, support_text
-from splitcli.trees.model import Node, Tree
+from splitcli.trees.model import Node, TreeModel
 
 _FILLS = ["#cfe8ff", "#ffe0bd", "#d4f0c9", "#f6d0e4", "#e3daf7", "#fff3b0", "#c9efee", "#ecd9cc"]
 
 
-def _label(tree: Tree, node: Node) -> tuple[str, str]:
+def _label(tree: TreeModel, node: Node) -> tuple[str, str]:
     return prediction_text(tree, node) if node.feature is None else node.feature, support_text(
         tree, node
     )
 
 
-def _edges(tree: Tree) -> Iterator[tuple[int, int, str]]:
+def _edges(tree: TreeModel) -> Iterator[tuple[int, int, str]]:
     for place, node in enumerate(tree.nodes):
         for child in node.children:
             if rule := tree.nodes[child].rule:
@@ -24,7 +24,7 @@ def _edges(tree: Tree) -> Iterator[tuple[int, int, str]]:
                 yield place, child, fitted_rule(rule, len(name) + 32).removeprefix(name)
 
 
-def dot_lines(tree: Tree) -> Iterator[str]:
+def dot_lines(tree: TreeModel) -> Iterator[str]:
     yield "digraph tree {\n"
     yield f'  graph [label="{escapes.dot(tree.problem.target)}", labelloc=t, fontname=Helvetica];\n'
     yield '  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica];\n'
@@ -39,7 +39,7 @@ def dot_lines(tree: Tree) -> Iterator[str]:
     yield "}\n"
 
 
-def mermaid_lines(tree: Tree) -> Iterator[str]:
+def mermaid_lines(tree: TreeModel) -> Iterator[str]:
     yield "flowchart TD\n"
     for place, node in enumerate(tree.nodes):
         label = "<br/>".join(map(escapes.mermaid, _label(tree, node)))

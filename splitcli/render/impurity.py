@@ -6,37 +6,39 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from splitcli.engine.criteria import class_impurity, uses_entropy
-from splitcli.options import Criterion
+from splitcli.criteria import criterion_named
+from splitcli.criteria.base import Criterion
 from splitcli.render.blocks import Block, Drawing, Line, Paragraph, Screen, Together
 from splitcli.render.plot import plot, trimmed
-from splitcli.words import amount, figure
+from splitcli.stats.node_stats import NodeStats, NodeSummary
+from splitcli.util.text import figure
 
-MOST_TERMS = 6
+TEXTBOOK = (criterion_named("gini"), criterion_named("entropy"))
+
+
+def _summary(criterion: Criterion, counts: Sequence[float]) -> NodeSummary:
+    return criterion.summaries(NodeStats.of_counts(np.array(counts, float)[:, None]))[0]
 
 
 def impurity_of(criterion: Criterion, counts: Sequence[float]) -> float:
-    return float(class_impurity(criterion, np.array(counts) / sum(counts)))
+    return _summary(criterion, counts).impurity
 
 
-def formula(criterion: Criterion, counts: Sequence[float], screen: Screen) -> str:
-    """The definition with the numbers put in. Empty classes add nothing, and are left out."""
-    filled = list(filter(None, counts))
-    filled = sorted(filled, reverse=True) if len(filled) > MOST_TERMS else filled
-    shares = [f"({amount(count)}/{amount(sum(counts))})" for count in filled[:MOST_TERMS]]
-    rest = " - ..." if len(filled) > MOST_TERMS else ""
-    if uses_entropy(criterion):
-        log = screen.glyph("·log₂", "*log2")
-        return "-" + " - ".join(f"{share}{log}{share}" for share in shares) + rest
-    return "1 - " + " - ".join(share + screen.glyph("²", "^2") for share in shares) + rest
+def formula(working: str, screen: Screen) -> str:
+    ascii = working.replace("·log₂", "*log2").replace("²", "^2").replace("Σ", "sum ")
+    return screen.glyph(working, ascii)
+
+
+def _working(criterion: Criterion, counts: Sequence[float], screen: Screen) -> str:
+    return formula(criterion.formula(_summary(criterion, counts), 0), screen)
 
 
 def impurity_blocks(counts: Sequence[float], screen: Screen) -> list[Block]:
-    criteria = (Criterion.GINI, Criterion.ENTROPY)
+    criteria = TEXTBOOK
     workings = [
         Paragraph(
-            f" = {formula(c, counts, screen)} = {figure(impurity_of(c, counts))}",
-            lead=c.value.ljust(7),
+            f" = {_working(c, counts, screen)} = {figure(impurity_of(c, counts))}",
+            lead=c.name.ljust(7),
         )
         for c in criteria
     ]
@@ -60,4 +62,4 @@ def _curve(criterion: Criterion, share: float, screen: Screen) -> list[Line]:
     lines = plot(
         heights, f"{peak:.1f}", ("0", "1"), {round(share * steps): screen.glyph("▲", "^")}, screen
     )
-    return [[(" " * 5 + criterion.value.ljust(steps + 1), "bold")], *lines]
+    return [[(" " * 5 + criterion.name.ljust(steps + 1), "bold")], *lines]

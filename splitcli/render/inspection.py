@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from splitcli.engine.inspection import Inspection, Profile
+from splitcli.analysis.inspection import Inspection, Profile
 from splitcli.render.blocks import Block, Field, Grid, Paragraph, Screen, Together, width_of
 from splitcli.render.plot import columns
-from splitcli.words import counted, quoted, shortened
+from splitcli.util.text import counted, quoted, shortened
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 

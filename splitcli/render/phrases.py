@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-from splitcli.engine.records import Group, Problem, Split
-from splitcli.engine.rules import Rule, level_text, name_text
-from splitcli.engine.settings import MULTIWAY_LEVELS
-from splitcli.options import Criterion
 from splitcli.render.blocks import Paragraph, width_of
-from splitcli.words import amount, counted, listed, measurement, shortened
+from splitcli.results.split import Problem, Split
+from splitcli.search.params import MULTIWAY_LEVELS
+from splitcli.stats.node_stats import NodeSummary
+from splitcli.table.rules import Rule, level_text, name_text
+from splitcli.util.text import amount, counted, listed, measurement, shortened
 
-IMPURITY_NAMES = {
-    Criterion.GINI: "Gini impurity",
-    Criterion.ENTROPY: "Entropy",
-    Criterion.GAIN_RATIO: "Entropy",
-    Criterion.VARIANCE: "Variance",
-}
-MOST_LEVELS = 12
+MOST_NAMED_LEVELS = 12
 
 
-def contents(problem: Problem, group: Group, variance: float, most: int = 4) -> str:
+def contents(problem: Problem, group: NodeSummary, variance: float, most: int = 4) -> str:
     """The commonest classes with their counts, or the mean."""
     if group.mean is not None:
         return f"mean {measurement(group.mean, variance)}"
@@ -30,7 +24,7 @@ def contents(problem: Problem, group: Group, variance: float, most: int = 4) -> 
     return listed([f"{shortened(str(c), 30)}{joint}{amount(n)}" for c, n in pairs if n], most)
 
 
-def headline(problem: Problem, group: Group, ending: str = "") -> Paragraph:
+def headline(problem: Problem, group: NodeSummary, ending: str = "") -> Paragraph:
     conditions = [shortened(condition, 200) for condition in problem.where_as_written]
     where = " where " + " and ".join(conditions) if conditions else ""
     weight = f" weighing {amount(group.weight)}" if problem.weight else ""
@@ -47,7 +41,7 @@ def left_out(problem: Problem) -> list[str]:
 
 def fitted_rule(rule: Rule, width: int) -> str:
     """With as many of its levels as fit."""
-    most = min(len(rule.levels or ()), MOST_LEVELS)
+    most = min(len(rule.levels or ()), MOST_NAMED_LEVELS)
     while width_of(text := rule.text(most)) > width and most > 1:
         most -= 1
     return text
@@ -64,9 +58,11 @@ def split_text(split: Split, width: int) -> str:
         if rules[1].levels == ():
             return "filled | missing"
         return without_name(rules[1] if rules[1].missing else rules[0])
-    shown = rules[:MOST_LEVELS]
-    names = [[shortened(level_text(x), 40) for x in (r.levels or ())[:MOST_LEVELS]] for r in shown]
-    for most in (MOST_LEVELS, 6, 4, 3, 2, 1, 0):
+    shown = rules[:MOST_NAMED_LEVELS]
+    names = [
+        [shortened(level_text(x), 40) for x in (r.levels or ())[:MOST_NAMED_LEVELS]] for r in shown
+    ]
+    for most in (MOST_NAMED_LEVELS, 6, 4, 3, 2, 1, 0):
         groups = [_group_text(rule, own, most) for rule, own in zip(shown, names, strict=True)]
         text = " | ".join(groups)
         if width_of(text) <= width and len(groups) == len(rules):

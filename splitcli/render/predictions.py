@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.columns import Array, contiguous
 from splitcli.render.escapes import FORMULA, NOT_FORMULA, csv_line
+from splitcli.table.columns import contiguous
+from splitcli.util.arrays import Array
 
 _TEXT = pa.large_string()
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from splitcli.engine.ranking import Ranking
-from splitcli.engine.records import Split
-from splitcli.options import Criterion
+from splitcli.analysis.ranking import Ranking
 from splitcli.render.blocks import Block, Field, Grid, Screen, footnotes
 from splitcli.render.escapes import csv_line
-from splitcli.render.phrases import IMPURITY_NAMES, headline, left_out, split_text
-from splitcli.words import brief, figure, percent, printable
+from splitcli.render.phrases import headline, left_out, split_text
+from splitcli.results.split import Split
+from splitcli.util.text import brief, figure, percent, printable
 
 BAR_WIDTH = 5
 
@@ -18,7 +17,7 @@ BAR_WIDTH = 5
 def ranking_blocks(rankings: Sequence[Ranking], screen: Screen) -> list[Block]:
     """With several rankings, the first sets the order."""
     first = rankings[0]
-    impurities = {IMPURITY_NAMES[r.problem.criterion]: figure(r.node.impurity) for r in rankings}
+    impurities = {r.problem.criterion.label: figure(r.node.impurity) for r in rankings}
     ending = "".join(f". {name} {value}" for name, value in impurities.items())
     splits = first.features
     names = [
@@ -43,9 +42,7 @@ def _places(splits: Sequence[Split]) -> list[str]:
 def _split_cell(split: Split, width: int) -> str:
     if split.identifier or not split.branches:
         return f"({split.note})"
-    marks = ("" if split.exact else " ~") + (
-        " (row counter)" if "row counter" in (split.note or "") else ""
-    )
+    marks = ("" if split.exact else " ~") + (" (row counter)" if split.row_counter else "")
     return split_text(split, width - len(marks)) + marks
 
 
@@ -60,7 +57,7 @@ def _figures(ranking: Ranking, screen: Screen) -> list[Field]:
         Field("gain", [brief(split.gain) for split in splits], True),
     ]
     if any(map(_is_corrected, splits)):
-        title = "ratio" if ranking.problem.criterion is Criterion.GAIN_RATIO else "score"
+        title = "ratio" if ranking.problem.criterion.is_ratio else "score"
         fields.append(Field(title, [brief(split.score) for split in splits], True))
     scores = [0 if split.identifier else split.score for split in splits]
     best = max(scores) or 1
@@ -78,7 +75,7 @@ def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
         }
         pairs = [found[split.feature] for split in rankings[0].features]
         fields.append(
-            Field(ranking.problem.criterion.value, [brief(s.score) for s, _ in pairs], True)
+            Field(ranking.problem.criterion.name, [brief(s.score) for s, _ in pairs], True)
         )
         if ranking is not rankings[0]:
             fields.append(Field("#", [place for _, place in pairs], True, "dim", " "))
@@ -90,7 +87,7 @@ def _legend(rankings: Sequence[Ranking]) -> Iterator[str]:
     yield " ".join([f"Task: {problem.task}.", *left_out(problem)])
     if len(rankings) > 1:
         yield f"Each criterion's score and rank; the splits shown are by {problem.criterion}."
-    if problem.criterion is Criterion.GAIN_RATIO:
+    if problem.criterion.is_ratio:
         yield (
             "Ratio: the gain, corrected for chance, over the entropy of the branch sizes. "
             "Columns whose corrected gain is below the mean rank after the others."
@@ -109,4 +106,4 @@ def ranking_csv(rankings: Sequence[Ranking]) -> Iterator[str]:
             if ranking is rankings[0] and not place:
                 yield csv_line([*row, "criterion"])
             cells = (printable(cell) if isinstance(cell, str) else cell for cell in row.values())
-            yield csv_line([*cells, ranking.problem.criterion.value])
+            yield csv_line([*cells, ranking.problem.criterion.name])

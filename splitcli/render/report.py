@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
-from splitcli.checks.baseline import Baseline
+from splitcli.checks.baseline.model import Baseline
 from splitcli.checks.report import Finding, Report
 from splitcli.render.blocks import (
     Block,
@@ -23,7 +23,7 @@ from splitcli.render.blocks import (
 )
 from splitcli.render.escapes import annotation
 from splitcli.render.phrases import fitted_rule
-from splitcli.words import counted, percent, printable
+from splitcli.util.text import counted, percent, printable
 
 if TYPE_CHECKING:
     from splitcli.checks.drift import Drift
@@ -57,7 +57,7 @@ def _finding_lines(verdict: str, finding: Finding, screen: Screen) -> Iterator[L
         yield [*lead[:2], (name, "bold")]
         indent = len(verdict) + 1
         lead = [(" " * indent, "")]
-    texts = [(finding.message, ""), *((part, "") for part in finding.rule.split("; "))]
+    texts = [(finding.message, ""), *((part, "") for part in finding.evidence)]
     for text, style in texts + [(finding.remedy, "dim")] * (verdict == "FAIL"):
         for line in wrapped(printable(text), screen.width - indent):
             yield [*lead, (line, style)]

@@ -17,8 +17,8 @@ from splitcli.render.blocks import (
     width_of,
 )
 from splitcli.render.phrases import fitted_rule, headline, left_out, split_text
-from splitcli.trees.model import Evaluation, Node, Pruning, Tree
-from splitcli.words import (
+from splitcli.trees.model import Evaluation, Node, Pruning, TreeModel
+from splitcli.util.text import (
     amount,
     counted,
     figure,
@@ -35,13 +35,13 @@ CURVE_ROWS = 12
 CONFUSION_CLASSES = 8
 
 
-def prediction_text(tree: Tree, node: Node) -> str:
+def prediction_text(tree: TreeModel, node: Node) -> str:
     if tree.problem.classes:
         return str(node.prediction)
     return measurement(float(node.prediction), tree.root.group.impurity)
 
 
-def support_text(tree: Tree, node: Node) -> str:
+def support_text(tree: TreeModel, node: Node) -> str:
     group = node.group
     if node.children or not tree.problem.classes:
         return counted(group.rows, "row")
@@ -52,7 +52,7 @@ def support_text(tree: Tree, node: Node) -> str:
     return f"{amount(max(group.counts))} of {group.rows:,}"
 
 
-def tree_blocks(tree: Tree, screen: Screen, importance: bool = False) -> list[Block]:
+def tree_blocks(tree: TreeModel, screen: Screen, importance: bool = False) -> list[Block]:
     blocks: list[Block] = [
         Together([headline(tree.problem, tree.root.group), Drawing(_drawn(tree, screen))])
     ]
@@ -74,7 +74,7 @@ def tree_blocks(tree: Tree, screen: Screen, importance: bool = False) -> list[Bl
     return blocks + (_test(tree, tree.test) if tree.test else [])
 
 
-def _drawn(tree: Tree, screen: Screen) -> Iterator[Line]:
+def _drawn(tree: TreeModel, screen: Screen) -> Iterator[Line]:
     fork, end, trunk, arrow = ASCII_GUIDES if screen.ascii else GUIDES
     usual = " mostly " if tree.problem.classes else " mean "
     if not tree.root.children:
@@ -110,11 +110,11 @@ def _competitors(node: Node, lead: str, screen: Screen) -> Iterator[Line]:
         yield [(start + split_text(split, max(screen.width - width_of(start), 20)), "dim")]
 
 
-def _measure_name(tree: Tree) -> str:
+def _measure_name(tree: TreeModel) -> str:
     return "accuracy" if tree.problem.classes else "R2"
 
 
-def _footer(tree: Tree) -> Iterator[str]:
+def _footer(tree: TreeModel) -> Iterator[str]:
     size = f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {tree.depth}"
     method = f"{tree.problem.task.capitalize()} by {tree.problem.criterion}"
     yield f"{method}: {size}, training {_measure_name(tree)} {tree.fit:.3f}."
@@ -127,7 +127,7 @@ def _footer(tree: Tree) -> Iterator[str]:
     yield from left_out(tree.problem)
 
 
-def _pruning(tree: Tree, pruning: Pruning, screen: Screen) -> Block:
+def _pruning(tree: TreeModel, pruning: Pruning, screen: Screen) -> Block:
     step = -(-len(pruning.curve) // CURVE_ROWS)
     points = sorted(
         {*pruning.curve[::step], pruning.curve[-1], pruning.chosen}, key=lambda p: p.leaves
@@ -151,7 +151,7 @@ def _pruning(tree: Tree, pruning: Pruning, screen: Screen) -> Block:
     return Together([Paragraph(method, lead="Pruned"), Grid(fields)])
 
 
-def _test(tree: Tree, test: Evaluation) -> list[Block]:
+def _test(tree: TreeModel, test: Evaluation) -> list[Block]:
     def scores(measures: dict[str, float | None]) -> str:
         names = {"accuracy": "accuracy", "r2": "R2", "rmse": "RMSE"}
         return ", ".join(
@@ -191,7 +191,7 @@ def _confusion(confusion: dict[str, dict[str, float]]) -> Grid:
     )
 
 
-def rules_lines(tree: Tree, screen: Screen) -> Iterator[str]:
+def rules_lines(tree: TreeModel, screen: Screen) -> Iterator[str]:
     for place, rule in tree.rules().items():
         leaf = tree.nodes[place]
         said = printable(prediction_text(tree, leaf))

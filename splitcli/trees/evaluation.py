@@ -5,34 +5,39 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from splitcli.columns import Array, Kind, number_text
-from splitcli.engine.survey import survey
-from splitcli.engine.target import Label, Usable, check_weights
-from splitcli.engine.totals import Totals
+from splitcli.dataset.target import Label, RowFilter, check_weights
 from splitcli.errors import SplitError
 from splitcli.partitions.base import added, merge_each
-from splitcli.table import Table, columns_of
-from splitcli.trees.model import Evaluation, Tree
-from splitcli.trees.routing import conformed, find_inputs, leaf_of_each_row, unseen_notes
-from splitcli.words import listed, quoted
+from splitcli.stats.node_stats import NodeStats
+from splitcli.table.columns import Kind
+from splitcli.table.summary import summarise_columns
+from splitcli.table.table import Table, columns_of
+from splitcli.trees.model import Evaluation, TreeModel
+from splitcli.trees.predictor import conformed, find_inputs, leaf_of_each_row, unseen_notes
+from splitcli.util.arrays import Array
+from splitcli.util.text import listed, number_text, quoted
+
+Model = TypeVar("Model", bound=TreeModel)
 
 
 def class_name(label: Label) -> str:
     return number_text(label) if isinstance(label, float) else str(label)
 
 
-def tested(tree: Tree, data: Any) -> Tree:
+def tested(tree: Model, data: Any) -> Model:
     """Rows count by their weight if the table has the weight column. --where applies here too."""
     table, problem = Table.of(data), tree.problem
     weight = problem.weight if problem.weight in table.positions else None
-    usable = Usable(table.find(problem.target), weight)
+    usable = RowFilter(table.find(problem.target), weight)
     if weight is not None:
-        check_weights(weight, survey(table.columns([usable.target, weight]), usable)[weight])
+        check_weights(
+            weight, summarise_columns(table.columns([usable.target, weight]), usable)[weight]
+        )
     names = [usable.target, weight, *(table.find(rule.feature) for rule in problem.where)]
     others = {table.positions[name]: name for name in names if name is not None}
     outcome = partial(_outcome, tree, find_inputs(tree.kinds, table), others, usable)
@@ -49,7 +54,11 @@ def tested(tree: Tree, data: Any) -> Tree:
 
 
 def _outcome(
-    tree: Tree, inputs: dict[int, str], others: dict[int, str], usable: Usable, frame: pd.DataFrame
+    tree: TreeModel,
+    inputs: dict[int, str],
+    others: dict[int, str],
+    usable: RowFilter,
+    frame: pd.DataFrame,
 ) -> list[Any]:
     columns = columns_of(others, frame)
     chosen = np.zeros(len(frame), bool)
@@ -65,7 +74,7 @@ def _outcome(
         values = conformed(usable.target, target, Kind.NUMERIC).values[chosen].astype(float)
         if not np.isfinite(values).all():
             raise SplitError(f"the target {quoted(usable.target)} is infinite in a test row.")
-        return [counts, unseen, Totals.of(leaf, len(tree.nodes), values, weight, 0)]
+        return [counts, unseen, NodeStats.of(leaf, len(tree.nodes), values, weight, 0)]
     classes, size = set(map(class_name, tree.problem.classes)), len(tree.nodes)
     actual = conformed(usable.target, target, Kind.CATEGORICAL, classes)
     pairs, pair = np.unique(actual.values[chosen].astype(int) * size + leaf, return_inverse=True)
@@ -77,14 +86,14 @@ def _outcome(
 
 
 def _merge(parts: list[Any]) -> Any:
-    return Totals.merge(parts) if isinstance(parts[0], Totals) else added(parts)
+    return NodeStats.merge(parts) if isinstance(parts[0], NodeStats) else added(parts)
 
 
 Measures = dict[str, float | None]
 
 
 def _classification(
-    tree: Tree, pairs: Counter[tuple[str, str]]
+    tree: TreeModel, pairs: Counter[tuple[str, str]]
 ) -> tuple[Measures, Measures, dict[str, dict[str, float]]]:
     known = [class_name(label) for label in tree.problem.classes]
     actual = known + sorted({name for name, _ in pairs} - set(known))
@@ -96,7 +105,7 @@ def _classification(
     return {"accuracy": right / pairs.total()}, {"accuracy": guessed / pairs.total()}, confusion
 
 
-def _regression(tree: Tree, totals: Totals) -> tuple[Measures, Measures, None]:
+def _regression(tree: TreeModel, totals: NodeStats) -> tuple[Measures, Measures, None]:
     weight = totals.weight.sum()
 
     def mean_error(predicted: Array | float) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -10,17 +9,20 @@ from typing import Any
 
 import pandas as pd
 
-from splitcli.columns import Kind
-from splitcli.conventions import NO_CONVENTIONS, Conventions
-from splitcli.engine.records import Group, Problem, Result, Split, finite, largest
-from splitcli.engine.rules import Rule
-from splitcli.engine.target import Label
+from splitcli.dataset.target import Label
+from splitcli.results.base import Result, finite
+from splitcli.results.split import Problem, Split
+from splitcli.stats.node_stats import NodeSummary
+from splitcli.stats.ties import first_heaviest
+from splitcli.table.columns import Kind
+from splitcli.table.conventions import NO_CONVENTIONS, Conventions
+from splitcli.table.rules import Rule
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
     rule: Rule | None
-    group: Group
+    group: NodeSummary
     prediction: Label
     children: tuple[int, ...] = ()  # places in the tree's `nodes`
     feature: str | None = None
@@ -58,7 +60,7 @@ class Evaluation:
 
 
 @dataclass(frozen=True, repr=False)
-class Tree(Result):
+class TreeModel(Result):
     """`nodes` start with the root, and a parent comes before its children."""
 
     problem: Problem
@@ -125,7 +127,9 @@ class Tree(Result):
 
     def default_child(self, node: Node) -> int:
         """Where a value goes that the node never saw."""
-        return node.children[largest([self.nodes[child].group.weight for child in node.children])]
+        return node.children[
+            first_heaviest([self.nodes[child].group.weight for child in node.children])
+        ]
 
     def paths(self) -> Iterator[tuple[int, list[Rule]]]:
         """Each leaf's place, from left to right, and its conditions: one for each feature."""
@@ -146,24 +150,6 @@ class Tree(Result):
             place: " and ".join(rule.text() for rule in rules) or "always"
             for place, rules in self.paths()
         }
-
-    def predict(self, data: Any) -> pd.Series:
-        """The prediction for each row of a DataFrame."""
-        from splitcli.trees.prediction import prediction_frame
-
-        return prediction_frame(self, data)["prediction"]
-
-    def tested(self, data: Any) -> Tree:
-        """The same tree, with `test` saying how it does on other rows."""
-        from splitcli.trees.evaluation import tested
-
-        return tested(self, data)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        from splitcli.files import write_text
-        from splitcli.trees.storage import model_text
-
-        write_text(path, [model_text(self)])
 
     def to_dict(self) -> dict[str, Any]:
         problem, written = self.problem, [self._node_dict(node) for node in self.nodes]

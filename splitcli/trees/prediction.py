@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from splitcli.columns import Array
 from splitcli.errors import SplitError
 from splitcli.partitions.threads import stage
-from splitcli.table import Table
-from splitcli.trees.model import Tree
-from splitcli.trees.routing import find_inputs, leaf_of_each_row
-from splitcli.words import unique_names
+from splitcli.table.table import Table
+from splitcli.trees.model import TreeModel
+from splitcli.trees.predictor import find_inputs, leaf_of_each_row
+from splitcli.util.arrays import Array
+from splitcli.util.names import unique_names
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Extras:
     keep: Sequence[str] = ()
 
 
-def outcomes(tree: Tree, extras: Extras) -> pd.DataFrame:
+def outcomes(tree: TreeModel, extras: Extras) -> pd.DataFrame:
     """What to say of a row that ends in each node."""
     classes = tree.problem.classes
     if extras.proba and not classes:
@@ -44,7 +44,7 @@ def outcomes(tree: Tree, extras: Extras) -> pd.DataFrame:
 
 
 def predicted_leaves(
-    tree: Tree, table: Table, keep: Sequence[int], unseen: Counter[str]
+    tree: TreeModel, table: Table, keep: Sequence[int], unseen: Counter[str]
 ) -> Iterator[tuple[Array, pd.DataFrame]]:
     """For each partition, its rows' leaves and the columns to keep. `unseen` is added to."""
     stage("Predicting")
@@ -55,7 +55,7 @@ def predicted_leaves(
 
 
 def _predict(
-    tree: Tree, inputs: dict[int, str], keep: list[int], frame: pd.DataFrame
+    tree: TreeModel, inputs: dict[int, str], keep: list[int], frame: pd.DataFrame
 ) -> tuple[Array, Counter[str], pd.DataFrame]:
     return *leaf_of_each_row(tree, inputs, frame), frame.iloc[:, keep]
 
@@ -66,7 +66,7 @@ def output_names(kept: Sequence[str], said: pd.DataFrame) -> list[str]:
     return names[said.shape[1] :] + names[: said.shape[1]]
 
 
-def prediction_frame(tree: Tree, data: Any, extras: Extras | None = None) -> pd.DataFrame:
+def prediction_frame(tree: TreeModel, data: Any, extras: Extras | None = None) -> pd.DataFrame:
     table, extras = Table.of(data), extras or Extras()
     kept, said = table.find_all(extras.keep), outcomes(tree, extras)
     pieces = [

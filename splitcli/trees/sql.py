@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from splitcli.engine.rules import Rule, sql_literal
-from splitcli.trees.model import Node, Tree
+from splitcli.table.rules import Rule, sql_literal
+from splitcli.trees.model import Node, TreeModel
 
 
-def sql_expression(tree: Tree) -> str:
+def sql_expression(tree: TreeModel) -> str:
     """Flat, because SQLite refuses a CASE nested about 19 deep."""
     if not tree.root.children:
         return sql_literal(tree.root.prediction)
@@ -21,7 +21,7 @@ def sql_expression(tree: Tree) -> str:
     return "\n".join(["CASE", *lines, f"  ELSE {sql_literal(tree.nodes[last].prediction)}", "END"])
 
 
-def _catching_everything(tree: Tree) -> Tree:
+def _catching_everything(tree: TreeModel) -> TreeModel:
     """Widen each largest branch to take the levels and missing cells that its node never saw."""
     nodes = list(tree.nodes)
     for node in tree.nodes:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
-from splitcli.columns import Kind
-from splitcli.engine.records import Group, Problem, finite
-from splitcli.files import PathLike
-from splitcli.options import MAX_DEPTH, Criterion
-from splitcli.stored import (
+from splitcli.criteria import criterion_named
+from splitcli.options import MAX_DEPTH
+from splitcli.results.base import finite
+from splitcli.results.saved import (
     field,
     items,
     load_conventions,
@@ -18,13 +17,17 @@ from splitcli.stored import (
     require,
     stored_text,
 )
-from splitcli.trees.model import Candidate, Node, Pruning, Tree
+from splitcli.results.split import Problem
+from splitcli.stats.node_stats import NodeSummary
+from splitcli.table.columns import Kind
+from splitcli.trees.model import Candidate, Node, Pruning, TreeModel
+from splitcli.util.files import PathLike
 
 MODEL_VERSION = 1
 _LABEL = (str, float, bool)
 
 
-def model_text(tree: Tree) -> str:
+def model_text(tree: TreeModel) -> str:
     problem = tree.problem
     return stored_text(
         {
@@ -32,7 +35,7 @@ def model_text(tree: Tree) -> str:
             "format_version": MODEL_VERSION,
             "target": problem.target,
             "task": problem.task.value,
-            "criterion": problem.criterion.value,
+            "criterion": problem.criterion.name,
             "classes": [finite(label) for label in problem.classes],
             "weight_column": problem.weight,
             "rows_without_target": problem.rows_without_target,
@@ -65,15 +68,15 @@ def _node_record(place: int, node: Node) -> dict[str, Any]:
     return record
 
 
-def load_model(path: PathLike) -> Tree:
+def load_model(path: PathLike) -> TreeModel:
     remedy = "Make one with: splitcli tree FILE --target COL --save MODEL.json"
     return load_stored(path, "tree", MODEL_VERSION, remedy, _tree)
 
 
-def _tree(document: dict[str, Any]) -> Tree:
+def _tree(document: dict[str, Any]) -> TreeModel:
     problem = Problem(
         field(document, "target", str),
-        Criterion(field(document, "criterion", str)),
+        criterion_named(field(document, "criterion", str)),
         items(document, "classes", *_LABEL),
         field(document, "weight_column", str, type(None)),
         field(document, "rows_without_target", int),
@@ -84,7 +87,7 @@ def _tree(document: dict[str, Any]) -> Tree:
     require(bool(problem.classes) == (problem.task == "classification"), "its classes are wrong")
     columns = items(document, "columns", dict)
     kinds = {field(column, "name", str): Kind(field(column, "kind", str)) for column in columns}
-    tree = Tree(
+    tree = TreeModel(
         problem,
         _nodes(items(document, "nodes", dict), problem, kinds),
         kinds,
@@ -132,16 +135,16 @@ def _nodes(records: tuple[Any, ...], problem: Problem, kinds: dict[str, Kind]) -
     return tuple(nodes)
 
 
-def _group(record: dict[str, Any], problem: Problem) -> Group:
+def _group(record: dict[str, Any], problem: Problem) -> NodeSummary:
     sizes = field(record, "rows", int), field(record, "weight", float)
     require(min(sizes) > 0, "a node is empty")
     impurity = field(record, "impurity", float)
     if not problem.classes:
-        return Group(*sizes, impurity, mean=field(record, "mean", float))
+        return NodeSummary(*sizes, impurity, mean=field(record, "mean", float))
     counts = items(record, "counts", float)
     require(len(counts) == len(problem.classes), "a node's counts do not match the classes")
     require(min(counts) >= 0 and max(counts) > 0, "a node's counts are wrong")
-    return Group(*sizes, impurity, counts)
+    return NodeSummary(*sizes, impurity, counts)
 
 
 def _pruning(record: dict[str, Any] | None) -> Pruning | None:

@@ -1,0 +1,106 @@
+"""Columns whose levels are too many to bring together, when the table is not in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from splitcli.dataset.dataset import CodedRows, Dataset
+from splitcli.dataset.duplicates import hash_buckets
+from splitcli.dataset.features import Feature, is_identifier
+from splitcli.errors import SplitError
+from splitcli.options import SplitOptions
+from splitcli.search.categorical.groupings import LEADING_CLASSES
+from splitcli.search.nodes import Frontier
+from splitcli.search.params import SearchParams
+from splitcli.search.splitter import Splitter
+from splitcli.stats.node_stats import NodeStats
+from splitcli.table.columns import Column, Kind
+from splitcli.table.summary import MAX_GATHERED_LEVELS, ColumnSummary
+from splitcli.table.value_counts import ValueCounts
+from splitcli.util.arrays import Array, concat_fields
+from splitcli.util.text import quoted
+
+
+def level_count(dataset: Dataset, feature: Feature) -> int:
+    if not feature.hashed:
+        return feature.level_count
+    return ValueCounts.of(dataset.blocks, dataset.cells(feature), None).distinct
+
+
+def require_identifiers(dataset: Dataset, options: SplitOptions) -> None:
+    """No rule can list such levels, so the column may only be one that no rule would use."""
+    for feature in dataset.hashed:
+        if options.raw or not is_identifier(level_count(dataset, feature), dataset.rows):
+            raise SplitError(
+                f"column {quoted(feature.name)} has over {MAX_GATHERED_LEVELS:,} levels, the limit "
+                "for a table that is not in memory. Leave it out with --exclude."
+            )
+
+
+def identifier_shares(dataset: Dataset, options: SplitOptions) -> list[float]:
+    """The share that each one's best two groups of levels gain.
+
+    With each level's rows together, a row can be given its level's mean target. The best groups
+    are then the best cut of those means, which the ordinary search finds.
+    """
+    require_identifiers(dataset, options)
+    return [_share(dataset, feature, options) for feature in dataset.hashed]
+
+
+def _share(dataset: Dataset, feature: Feature, options: SplitOptions) -> float:
+    totals, count = Frontier.root(dataset).totals, len(dataset.blocks)
+    if totals.regression:
+        limits, classes = np.array([totals.low[0], totals.high[0]]), [0]
+    else:
+        leading = np.argsort(-totals.counts[:, 0], kind="stable")[:LEADING_CLASSES].tolist()
+        limits, classes = np.array([0.0, 1.0]), leading[: 1 if dataset.classes == 2 else None]
+    means = Feature(feature.name, ColumnSummary(Kind.NUMERIC, dataset.rows, 0, limits))
+    scatter = partial(_scatter, dataset.cells(feature), count)
+    gather = partial(_with_means, means, classes if dataset.classes else [])
+    blocks = dataset.blocks.shuffle(count, scatter, gather)
+    encoded = replace(dataset, features=[means] * len(classes), hashed=[], blocks=blocks)
+    best = Splitter(encoded).search(Frontier.root(encoded), SearchParams.of(encoded, options))
+    return min(float(best.share.max()), 1.0)
+
+
+def _scatter(cells: Callable[[CodedRows], Array], count: int, block: CodedRows) -> list[CodedRows]:
+    hashes = cells(block)
+    block = replace(block, keys=block.keys[:0], codes=block.codes[:0], hashes=hashes[None])
+    return [block.take(rows) for rows in hash_buckets(hashes, count)]
+
+
+def _with_means(means: Feature, classes: list[int], pieces: list[CodedRows]) -> CodedRows:
+    block = concat_fields(pieces)
+    if block.inside is not None:
+        block = replace(block.take(np.flatnonzero(block.inside)), inside=None)
+    levels, level = np.unique(block.hashes[0], return_inverse=True)
+    outcomes = [(block.target == label) * 1.0 for label in classes] or [block.target]
+    keys = np.empty((len(outcomes), len(block)), np.uint64)
+    assert means.summary.extremes is not None
+    for outcome, out in zip(outcomes, keys, strict=True):
+        mean = NodeStats.of(level, len(levels), outcome, block.weight, 0).mean[level]
+        means.encode(Column(Kind.NUMERIC, mean.clip(*means.summary.extremes), level < 0), out)
+    return replace(block, keys=keys, hashes=block.hashes[:0])
+
+
+# share × rows is about chi-squared. The best of a noise column's cuts passes this once in 10,000.
+CLEARLY_NOT_LUCK = 25
+
+
+def identifiers(splitter: Splitter, options: SplitOptions) -> Array:
+    """Flag the features that only name rows. This is judged on the whole table."""
+    dataset = splitter.dataset
+    flags = np.array([feature.identifier for feature in dataset.features], bool)
+    counters = np.array([feature.counter for feature in dataset.features], bool)
+    if options.raw:
+        return np.zeros_like(flags)
+    if counters.any():
+        root = Frontier.root(dataset, whole_table=True)
+        params = replace(SearchParams.of(dataset, options), searched=counters, min_leaf=1)
+        share = splitter.search(root, params).share[:, 0]
+        flags |= counters & (share * dataset.effective_rows < CLEARLY_NOT_LUCK)
+    return flags

@@ -1,0 +1,132 @@
+"""Every feature's best split of the table, best first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splitcli.analysis.identifiers import identifier_shares, identifiers
+from splitcli.dataset.dataset import Dataset
+from splitcli.dataset.features import Feature
+from splitcli.options import SplitOptions
+from splitcli.partitions.threads import stage
+from splitcli.results.base import Result
+from splitcli.results.split import Problem, Split
+from splitcli.search.best_splits import BestSplits
+from splitcli.search.nodes import Frontier
+from splitcli.search.params import SearchParams
+from splitcli.search.splitter import Splitter
+from splitcli.search.thresholds import BestCuts
+from splitcli.stats.node_stats import NodeSummary
+from splitcli.stats.ties import TIE
+
+
+@dataclass(frozen=True, repr=False)
+class Ranking(Result):
+    problem: Problem
+    node: NodeSummary
+    features: tuple[Split, ...]
+    notes: tuple[str, ...] = ()
+
+    def top(self, count: int | None) -> Ranking:
+        return replace(self, features=self.features[:count])
+
+    def to_dict(self) -> dict[str, Any]:
+        features = [split.to_dict(self.problem) for split in self.features]
+        return self.problem.to_dict() | self.problem.describe(self.node) | {"features": features}
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for place, split in enumerate(self.features, 1):
+            rules = " | ".join(branch.rule.text() for branch in split.branches)
+            yield {"rank": place, **split.summary(), "split": rules}
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per feature."""
+        return pd.DataFrame(self.rows())
+
+
+def problem_of(dataset: Dataset, options: SplitOptions) -> Problem:
+    target = dataset.target
+    about = (dataset.usable.weight, dataset.rows_without_target, tuple(dataset.where))
+    return Problem(target.name, target.criterion, target.classes, *about, tuple(options.where))
+
+
+def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None) -> Ranking:
+    stage("Searching")
+    dataset = splitter.dataset
+    root = Frontier.root(dataset)
+    best = splitter.search(root, SearchParams.of(dataset, options), cuts)
+    is_identifier = identifiers(splitter, options)
+    (node,) = dataset.target.criterion.summaries(root.totals)
+    splits = best.root_splits(root)
+    found = [
+        splits.get(index)
+        or Split(feature.name, feature.kind, node.impurity, note=_why_not(feature, best, index))
+        for index, feature in enumerate(dataset.features)
+    ]
+    preferred = best.preferred(~is_identifier)[:, 0]
+    tiers = np.where(is_identifier, 2, ~preferred).tolist()
+    found = list(map(_marked, found, dataset.features, is_identifier.tolist(), preferred.tolist()))
+    for feature in dataset.empty:
+        found.append(Split(feature.name, feature.kind, node.impurity, note="every cell is missing"))
+    for feature, share in zip(dataset.hashed, identifier_shares(dataset, options), strict=True):
+        gain, note = share * node.impurity, "identifier; too many levels to list"
+        figures = (node.impurity - gain, gain, share, 0.0, (), dataset.classes <= 2)
+        found.append(Split(feature.name, feature.kind, *figures, identifier=True, note=note))
+    tiers += [1] * len(dataset.empty) + [2] * len(dataset.hashed)
+    return Ranking(
+        problem_of(dataset, options), node, _in_order(found, tiers, node), tuple(dataset.notes)
+    )
+
+
+def _why_not(feature: Feature, best: BestSplits, index: int) -> str:
+    if feature.constant:
+        return "only one value"
+    if not best.impurity[0]:
+        return "the target has one value here"
+    if best.possible[index, 0]:
+        return "no split gains anything"
+    if best.params.min_leaf > 1:
+        return f"no split leaves {best.params.min_leaf:,} rows in each branch"
+    return "only one value here"
+
+
+def _marked(split: Split, feature: Feature, identifier: bool, preferred: bool) -> Split:
+    notes = [split.note] if split.note else []
+    if feature.counter:
+        notes.append("row counter")
+    if identifier:
+        notes.append("identifier")
+    elif split.branches and not preferred:
+        notes.append("gains less than the mean")
+    if not split.exact:
+        notes.append("grouping found by a heuristic")
+    return (
+        replace(
+            split, identifier=identifier, row_counter=feature.counter, note="; ".join(notes) or None
+        )
+        if notes
+        else split
+    )
+
+
+def _in_order(found: list[Split], tiers: list[int], node: NodeSummary) -> tuple[Split, ...]:
+    """By tier, then score; scores too close to tell apart go by name."""
+    tiers = [
+        tier if split.score or tier == 2 else 1 for split, tier in zip(found, tiers, strict=True)
+    ]
+    ranked = sorted(zip(tiers, found, strict=True), key=lambda pair: (pair[0], -pair[1].score))
+    ties: list[tuple[int, float, list[Split]]] = []
+    for tier, split in ranked:
+        if not ties or tier != ties[-1][0] or ties[-1][1] - split.score > TIE * node.impurity:
+            ties.append((tier, split.score, []))
+        ties[-1][2].append(split)
+    return tuple(
+        replace(split, tied=True) if len(equals) > 1 and split.score else split
+        for _, _, equals in ties
+        for split in sorted(equals, key=lambda split: split.feature)
+    )

@@ -1,0 +1,1 @@
+"""Record what a table looks like, and compare later ones with it."""

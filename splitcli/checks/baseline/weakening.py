@@ -1,0 +1,108 @@
+"""Whether a baseline's rules still tell the target apart as they did."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from splitcli.checks.baseline.model import BranchStats, ColumnBaseline
+from splitcli.checks.baseline.shifts import ACCEPT, before_and_now
+from splitcli.checks.report import Finding
+from splitcli.checks.significance import chance_above
+from splitcli.util.text import counted, figure
+
+# The chance that an unchanged table fails on its strongest rule.
+RULE_ALPHA = 0.002
+# Until a change is CERTAIN, in squared standard errors, this part of the evidence that a gap
+# remains counts against it: a rule chosen for its gap looks weaker on any other rows.
+REMAINDER = 0.5
+CERTAIN = 36
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """How far apart a rule's branches are, in the direction that they were apart at first."""
+
+    size: float
+    variance: float  # of that size
+
+    @classmethod
+    def of(cls, sides: tuple[BranchStats, ...], first: tuple[BranchStats, ...]) -> _Gap:
+        if first[0].counts:
+            left, right = (np.array(side.counts) / side.rows for side in first)
+            shares = [np.array(side.counts) / side.rows for side in sides]
+            means = [share @ (left - right) for share in shares]
+            # Half a row in each class keeps a pure branch from seeming certain.
+            smoothed = [(np.array(s.counts) + 0.5) / (s.rows + 0.5 * len(left)) for s in sides]
+            variances = [p @ (left - right) ** 2 - (p @ (left - right)) ** 2 for p in smoothed]
+        else:
+            sign = math.copysign(1, (first[0].mean or 0) - (first[1].mean or 0))
+            means = [sign * (side.mean or 0) for side in sides]
+            variances = [side.variance or 0 for side in sides]
+        variance = sum(v / side.rows for v, side in zip(variances, sides, strict=True))
+        return cls(float(means[0] - means[1]), max(variance, 1e-300))
+
+
+def broken_rules(
+    pairs: list[tuple[ColumnBaseline, ColumnBaseline]], target: ColumnBaseline
+) -> Iterator[Finding]:
+    """The stronger a rule, the more it matters, and the more of the allowed alarms it gets."""
+    ruled = [(old, new) for old, new in pairs if old.sides and min(s.rows for s in new.sides) > 4]
+    strength = sum(old.share**2 for old, _ in ruled) or 1.0
+    strongest = max((old.share for old, _ in pairs), default=0) or 1.0
+    broken, flipped = 0, 0.0
+    for old, new in ruled:
+        before, now = _Gap.of(old.sides, old.sides), _Gap.of(new.sides, old.sides)
+        if before.size <= 0 or (kept := now.size / before.size) > 0.5:
+            continue
+        # The evidence that the gap has changed, less part of the evidence that one remains.
+        changed = (before.size - now.size) ** 2 / (before.variance + now.variance)
+        remains = max(now.size, 0) ** 2 / now.variance
+        deviations = math.sqrt(max(changed - remains * (REMAINDER if changed < CERTAIN else 0), 0))
+        if chance_above(deviations) >= RULE_ALPHA * (old.share / strongest) ** 4:
+            continue
+        reverses = kept < -0.25 and now.size < -2 * math.sqrt(now.variance)
+        broken, flipped = broken + 1, flipped + reverses * old.share**2
+        verb = "now points the other way" if reverses else "has weakened"
+        yield Finding(
+            "rule-reversed" if reverses else "rule-weakened",
+            old.name,
+            f"its rule {verb} (the gap between its branches is {kept:z.2f} of what it was; "
+            "limit 0.5)",
+            _evidence(old, new, target),
+            f"Check that its rows still line up with {target.name}. {ACCEPT}",
+            kept,
+            0.5,
+        )
+    if 2 * flipped > strength:
+        yield Finding(
+            "rule-reversed",
+            target.name,
+            "the strongest rules now point the other way, so its labels may be swapped",
+            (f"{broken} of {counted(len(ruled), 'rule')} no longer hold",),
+            f"Check how it is coded. {ACCEPT}",
+            flipped / strength,
+            0.5,
+        )
+
+
+def _evidence(old: ColumnBaseline, new: ColumnBaseline, target: ColumnBaseline) -> tuple[str, ...]:
+    texts = []
+    shares = [np.array(side.counts) / side.rows for side in old.sides]
+    for before, now in zip(old.sides, new.sides, strict=True):
+        rule = before.rule.text(3)
+        if before.counts:
+            at = int(np.abs(shares[0] - shares[1]).argmax())
+            counts = (before.counts[at], before.rows, now.counts[at], now.rows)
+            texts.append(before_and_now(f"where {rule}, {target.buckets[at].text(3)}", *counts))
+        else:
+            was, has = (
+                f"{figure(s.mean or 0)} {{}} ({counted(s.rows, 'row')})" for s in (before, now)
+            )
+            texts.append(
+                f"where {rule}, mean {target.name}: {was.format('before')}, {has.format('now')}"
+            )
+    return tuple(texts)

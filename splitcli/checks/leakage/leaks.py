@@ -1,0 +1,233 @@
+"""Find the columns that give the target away."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from splitcli.analysis.ranking import problem_of
+from splitcli.checks.leakage.deduplicate import without_repeats
+from splitcli.checks.leakage.leave_one_out import LeaveOneOut, Predictor, TargetEncoding
+from splitcli.checks.report import Finding, branch_evidence
+from splitcli.checks.significance import log_choose
+from splitcli.dataset.dataset import CodedRows, Dataset
+from splitcli.dataset.features import Feature, for_each
+from splitcli.errors import SplitError
+from splitcli.options import SplitMode, SplitOptions
+from splitcli.partitions.base import added
+from splitcli.partitions.threads import stage
+from splitcli.results.split import Branch
+from splitcli.search.nodes import Frontier
+from splitcli.search.params import SearchParams
+from splitcli.search.routing import cut_rules
+from splitcli.search.splitter import Splitter
+from splitcli.search.thresholds import MISSING_RIGHT
+from splitcli.stats.node_stats import NodeStats
+from splitcli.table.value_counts import ValueCounts
+from splitcli.util.arrays import Array
+from splitcli.util.sorting import float_keys
+from splitcli.util.text import quoted, shell_word
+
+LEAK_LIMIT = 0.85
+# For a column with one value per class, as a renamed copy of the target has.
+COPY_LIMIT = 0.70
+# A score from n rows may be this many times (1 - limit) / √n too high by luck.
+SAMPLE_SIZE_MARGIN = 3
+FEWEST_EACH_SIDE = 5
+CONFINED_CHANCE = 1e-6
+# More classes than this are pooled in turn by size, which a leak survives.
+MOST_CLASSES = 16
+AXES_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class _Leak:
+    feature: Feature
+    message: str
+    value: float
+    limit: float
+    by_missing: bool = False
+
+
+def find_leaks(dataset: Dataset, options: SplitOptions, max_leak: float | None) -> list[Finding]:
+    stage("Looking for leaks")
+    judge = _LeakScorer(without_repeats(dataset), max_leak)
+    leaks = list(
+        filter(None, for_each(dataset.blocks, judge.leak, dataset.features + dataset.hashed))
+    )
+    leaks.sort(key=lambda leak: leak.feature.name)
+    problem, best = problem_of(dataset, options), _best_branches(dataset, options, leaks)
+    findings = []
+    for leak in leaks:
+        name = leak.feature.name
+        branches = best.get(name) or _missing_branches(dataset, leak.feature)
+        remedy = (
+            f"Remove it. If it is known before {dataset.target.name} is, "
+            f"accept it with --allow {shell_word(name)}"
+        )
+        rule = branch_evidence(problem, branches)
+        findings.append(Finding("leak", name, leak.message, rule, remedy, leak.value, leak.limit))
+    return findings
+
+
+class _LeakScorer:
+    def __init__(self, dataset: Dataset, max_leak: float | None) -> None:
+        self.dataset, self.max_leak = dataset, max_leak
+        self.totals = totals = Frontier.root(dataset).totals
+        self.rows = self.evidence = int(totals.rows[0])
+        if totals.regression:
+            axes = [TargetEncoding(_number, totals.mean)]
+        else:
+            shares = totals.counts[:, 0] / totals.weight[0]
+            pool = np.argsort(np.argsort(-shares.round(12), kind="stable")) % MOST_CLASSES
+            mean = np.bincount(pool, shares)[: 1 if len(shares) == 2 else None]
+            groups = np.array_split(np.arange(len(mean)), -(-len(mean) // AXES_AT_ONCE))
+            axes = [TargetEncoding(partial(_one_hot, pool, some), mean[some]) for some in groups]
+            # A rare class is only as well known as it has rows.
+            self.evidence = min(self.rows, round(2 * self.rows * (1 - shares.max())) or 1)
+        self.outcome = LeaveOneOut(dataset, axes)
+
+    def leak(self, feature: Feature) -> _Leak | None:
+        return self._predicts(feature) or (
+            self._missingness(feature) if feature.summary.missing else None
+        )
+
+    def _limit(self, usual: float, rows: float) -> float:
+        if self.max_leak is not None:
+            return self.max_leak
+        return usual + (1 - usual) * min(SAMPLE_SIZE_MARGIN / math.sqrt(rows), 0.95)
+
+    def _predicts(self, feature: Feature) -> _Leak | None:
+        dataset = self.dataset
+        predictor = Predictor(dataset.cells(feature), feature.ordered, feature.missing_key)
+        score = _checked(feature, self.outcome.score(predictor))
+        if score < (COPY_LIMIT if self.max_leak is None else self.max_leak) or score <= 0:
+            return None
+        limit = self._limit(
+            COPY_LIMIT if self._is_like_target(feature) else LEAK_LIMIT, self.evidence
+        )
+        figures = f"{score:.2f} out of sample; limit {limit:.2f}"
+        message = f"predicts {dataset.target.name} too well ({figures})"
+        return _Leak(feature, message, score, limit) if score >= limit else None
+
+    def _is_like_target(self, feature: Feature) -> bool:
+        if not self.dataset.classes or feature.hashed:
+            return False
+        values = ValueCounts.of(
+            self.dataset.blocks, self.dataset.cells(feature), feature.missing_key
+        )
+        return values.distinct <= self.dataset.classes
+
+    def _missingness(self, feature: Feature) -> _Leak | None:
+        dataset = self.dataset
+        sides = _missing_totals(dataset, feature)
+        if sides.rows.min() >= FEWEST_EACH_SIDE:
+            is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
+            outcome = LeaveOneOut(
+                dataset, [TargetEncoding(is_missing, sides.weight[1:] / sides.weight.sum())]
+            )
+            score = _checked(feature, outcome.score(self._by_target))
+            limit = self._limit(LEAK_LIMIT, 2 * sides.rows.min())
+            if score >= limit and score > 0:
+                message = (
+                    f"{dataset.target.name} predicts whether it is missing "
+                    f"({score:.2f} out of sample; limit {limit:.2f})"
+                )
+                return _Leak(feature, message, score, limit, True)
+        return self._confined(feature, sides.take(slice(1)))
+
+    @cached_property
+    def _by_target(self) -> Predictor:
+        return Predictor(_target_keys, self.totals.regression, None)
+
+    def _confined(self, feature: Feature, filled: NodeStats) -> _Leak | None:
+        """Its filled rows all lie in one class, or in one tail of a numeric target."""
+        if filled.regression:
+            limits, place = (filled.low[0], filled.high[0]), "one tail"
+            room = int(self.dataset.blocks.fold(partial(_tails, *limits), added).min())
+            if 2 * room > self.rows:
+                return None
+        elif np.count_nonzero(filled.counts) == 1:
+            label, place = int(filled.majority[0]), "one class"
+            room = int(self.dataset.blocks.fold(partial(_class_rows, label), added))
+        else:
+            return None
+        count = int(filled.rows[0])
+        chance = math.exp(log_choose(room, count) - log_choose(self.rows, count))
+        message = (
+            f"is filled only in {place} of {self.dataset.target.name} "
+            f"(chance {max(chance, 1e-300):.0e}; limit {CONFINED_CHANCE:.0e})"
+        )
+        return (
+            _Leak(feature, message, chance, CONFINED_CHANCE, True)
+            if chance < CONFINED_CHANCE
+            else None
+        )
+
+
+def _checked(feature: Feature, score: float) -> float:
+    if not math.isfinite(score):
+        raise SplitError(
+            f"could not score column {quoted(feature.name)}. Check it, or --exclude it."
+        )
+    return min(round(score, 9), 1.0)
+
+
+def _number(block: CodedRows) -> Array:
+    return block.target[None]
+
+
+def _one_hot(pool: Array, classes: Array, block: CodedRows) -> Array:
+    return pool.take(block.target) == classes[:, None]
+
+
+def _is_missing(cells: Callable[[CodedRows], Array], missing_key: int, block: CodedRows) -> Array:
+    return (cells(block) == missing_key)[None]
+
+
+def _target_keys(block: CodedRows) -> Array:
+    return float_keys(block.target) if block.target.dtype.kind == "f" else block.target
+
+
+def _tails(low: float, high: float, block: CodedRows) -> Array:
+    return np.array([np.count_nonzero(block.target >= low), np.count_nonzero(block.target <= high)])
+
+
+def _class_rows(label: int, block: CodedRows) -> int:
+    return int(np.count_nonzero(block.target == label))
+
+
+def _missing_totals(dataset: Dataset, feature: Feature) -> NodeStats:
+    """Of the filled rows, then the missing ones."""
+    is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
+    return dataset.blocks.fold(partial(_sides, is_missing, dataset.classes), NodeStats.merge)
+
+
+def _sides(is_missing: Callable[[CodedRows], Array], classes: int, block: CodedRows) -> NodeStats:
+    return NodeStats.of(
+        is_missing(block)[0].astype(np.intp), 2, block.target, block.weight, classes
+    )
+
+
+def _missing_branches(dataset: Dataset, feature: Feature) -> tuple[Branch, ...]:
+    groups = dataset.target.criterion.summaries(_missing_totals(dataset, feature))
+    branches = map(Branch, cut_rules(feature.name, None, MISSING_RIGHT), groups)
+    return tuple(branch for branch in branches if branch.group.rows)
+
+
+def _best_branches(
+    dataset: Dataset, options: SplitOptions, leaks: list[_Leak]
+) -> dict[str, tuple[Branch, ...]]:
+    """The best two-way split of each column that predicts the target."""
+    names = {leak.feature.name for leak in leaks if not leak.by_missing}
+    searched = np.array([feature.name in names for feature in dataset.features], bool)
+    if not searched.any():
+        return {}
+    params = SearchParams.of(dataset, replace(options, split=SplitMode.BINARY, min_leaf=1))
+    root = Frontier.root(dataset)
+    findings = Splitter(dataset).search(root, replace(params, searched=searched))
+    return {split.feature: split.branches for split in findings.root_splits(root).values()}

@@ -1,0 +1,134 @@
+"""How well a column predicts an outcome for rows that it has not seen.
+
+Each row is predicted from the other rows with its value. A number or date that is rare also uses
+the values on either side; a lone level uses the overall mean. The score is the share of the
+outcome's squared error that this removes. There are no folds, bins or seeds.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from splitcli.dataset.dataset import CodedRows, Dataset
+from splitcli.partitions.base import added, joined
+from splitcli.table.value_counts import ValueSums, by_value
+from splitcli.util.arrays import Array
+
+# One neighbour on each side follows any shape, but adds half as much noise again. Where that
+# scores this well, a wider reach is tried too.
+PROMISING = 0.6
+WIDE_REACH = 6
+_STRETCH = 1 << 15
+
+
+@dataclass(frozen=True)
+class Predictor:
+    keys: Callable[[CodedRows], Array]
+    ordered: bool
+    missing_key: int | None
+
+
+@dataclass(frozen=True)
+class TargetEncoding:
+    """Each row as a point, such as some of its classes one-hot, and the mean of all rows."""
+
+    points: Callable[[CodedRows], Array]
+    mean: Array
+
+    def amounts(self, block: CodedRows) -> Array:
+        """Weight, if there is one; the weighted coordinates; the weighted squared length."""
+        weighted = int(block.weight is not None)
+        amounts = np.ones((weighted + len(self.mean) + 1, len(block)))
+        centred = np.subtract(self.points(block), self.mean[:, None], out=amounts[weighted:-1])
+        np.einsum("ij,ij->j", centred, centred, out=amounts[-1])
+        return amounts if block.weight is None else amounts * block.weight
+
+    def squared_error(self, block: CodedRows) -> float:
+        return self.amounts(block)[-1].sum()
+
+    def values(self, keys: Callable[[CodedRows], Array], block: CodedRows) -> ValueSums:
+        return ValueSums(keys(block), None, self.amounts(block))
+
+
+class LeaveOneOut:
+    """Squared error adds up over the axes, so they can be taken a few at a time."""
+
+    def __init__(self, dataset: Dataset, axes: list[TargetEncoding]) -> None:
+        self.blocks, self.weighted, self.axes = dataset.blocks, dataset.weighted, axes
+        self.whole = sum(self.blocks.fold(some.squared_error, added) for some in axes)
+
+    def score(self, predictor: Predictor) -> float:
+        if not self.whole:
+            return math.nan
+        score = self._share(predictor, 1)
+        promising = predictor.ordered and score > PROMISING
+        return max(score, self._share(predictor, WIDE_REACH)) if promising else score
+
+    def _share(self, predictor: Predictor, reach: int) -> float:
+        return float(
+            sum(self._explained(predictor, reach, some) for some in self.axes) / self.whole
+        )
+
+    def _explained(self, predictor: Predictor, reach: int, axes: TargetEncoding) -> float:
+        ranges = by_value(self.blocks, partial(axes.values, predictor.keys))
+        ends = ranges.fold(partial(_ends, predictor), joined)
+        borders = ranges.from_values([_borders(ends, at) for at in range(len(ends))])
+        return ranges.fold(partial(_explained, predictor, self.weighted, reach), added, borders)
+
+
+def _filled(predictor: Predictor, values: ValueSums) -> int:
+    return len(values.keys) - int(len(values.keys) and values.keys[-1] == predictor.missing_key)
+
+
+def _table(values: ValueSums) -> Array:
+    """By value: rows, then weight if there is one, then the coordinates."""
+    assert values.amounts is not None
+    return np.concatenate((values.counts[None], values.amounts[:-1]))
+
+
+def _ends(predictor: Predictor, values: ValueSums) -> list[tuple[Array, Array]]:
+    filled = values.take(slice(_filled(predictor, values)))
+    first, last = filled.take(slice(WIDE_REACH)), filled.take(slice(-WIDE_REACH, None))
+    return [(_table(first), _table(last))]
+
+
+def _borders(ends: list[tuple[Array, Array]], at: int) -> tuple[Array, Array]:
+    """The values just before and just after one range, padded with empty ones."""
+    nothing = np.zeros((len(ends[0][0]), WIDE_REACH))
+    before = np.hstack([nothing, *(last for _, last in ends[:at])])[:, -WIDE_REACH:]
+    return before, np.hstack([*(first for first, _ in ends[at + 1 :]), nothing])[:, :WIDE_REACH]
+
+
+def _explained(
+    predictor: Predictor,
+    weighted: bool,
+    reach: int,
+    values: ValueSums,
+    borders: tuple[Array, Array],
+) -> float:
+    """The squared error about the overall mean, less that of the left-out predictions."""
+    assert values.amounts is not None
+    filled, explained = _filled(predictor, values) * predictor.ordered, 0.0
+    # A stretch at a time, which keeps the working arrays in the cache.
+    for start in range(0, len(values.keys), _STRETCH):
+        stop = min(start + _STRETCH, len(values.keys))
+        own = pool = _table(values.take(slice(start, stop)))
+        if (count := min(stop, filled) - start) > 0:
+            wider = _table(values.take(slice(max(start - reach, 0), min(stop + reach, filled))))
+            before = borders[0][:, WIDE_REACH - max(reach - start, 0) :]
+            padded = np.hstack((before, wider, borders[1]))
+            near = sum(padded[:, at : at + count] for at in range(2 * reach + 1) if at != reach)
+            pool = own.copy()
+            pool[:, :count] += near * (own[0, :count] <= reach)
+        rows, first, squares = pool[0], 1 + weighted, values.amounts[-1, start:stop]
+        mean = pool[first:] / pool[first - 1]
+        error = squares + ((mean * own[first - 1] - 2 * own[first:]) * mean).sum(axis=0)
+        # Leaving one of n rows out moves their mean away from it by a factor of n / (n - 1).
+        error *= np.square(rows / np.maximum(rows - 1, 1))
+        explained += ((squares - error) * (rows > 1)).sum()
+    return explained

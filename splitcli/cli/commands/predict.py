@@ -1,0 +1,49 @@
+import sys
+from collections import Counter
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+from splitcli.cli import flags
+from splitcli.cli.session import Session
+from splitcli.cli.terminal import write
+
+EXAMPLES = ["model.json new.csv", "model.json new.csv --keep id --proba --output scored.csv"]
+
+_OWN: flags.Options = {
+    "proba": flags.switch("--proba", "Add each class's share of the leaf.", "Output"),
+    "rule": flags.switch("--rule", "Add the leaf's rule.", "Output"),
+    "keep": flags.option(list[str], "Carry these columns through.", "COL", panel="Output"),
+}
+
+
+@flags.takes(_OWN, flags.OUTPUT, flags.READING)
+def command(
+    model: Annotated[str, typer.Argument(metavar="MODEL.json", help="From 'tree --save'.")],
+    files: flags.Files,
+    *,
+    proba: bool,
+    rule: bool,
+    keep: list[str] | None,
+    **options: Any,
+) -> None:
+    """Apply a saved tree: CSV with a prediction for each row."""
+    session = Session(options, [model, *files])
+
+    from splitcli import api
+    from splitcli.reading.reader import Expected
+    from splitcli.render.predictions import prediction_csv
+    from splitcli.trees.prediction import Extras, outcomes, output_names, predicted_leaves
+    from splitcli.trees.predictor import unseen_notes
+
+    tree = api.load_tree(model)
+    said = outcomes(tree, Extras(proba, rule))
+    with session.working(bar=session.output is not None or not sys.stdout.isatty()):
+        expected = replace(Expected.of(tree), verbatim=keep or (), keep_empty_rows=True)
+        table = session.read(files, expected)
+        kept = range(len(table.names), len(table.names) + len(table.verbatim))
+        unseen: Counter[str] = Counter()
+        parts = predicted_leaves(tree, table, kept, unseen)
+        write(prediction_csv(output_names(table.verbatim, said), said, parts), session.output)
+        session.note(unseen_notes(unseen))

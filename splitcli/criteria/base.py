@@ -1,0 +1,69 @@
+"""What the search asks of a criterion. docs/maths.md has the definitions.
+
+A *part* is one class's weight, or in regression the weighted sum of the target. Two classes keep
+only the first part, as the total weight implies the other. `parts` arrays are (parts, ...), and
+`all_parts` and `all_weight` are the whole node's.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from splitcli.stats.node_stats import NodeStats, NodeSummary
+    from splitcli.util.arrays import Array
+
+
+class Task(StrEnum):
+    CLASSIFICATION = "classification"
+    REGRESSION = "regression"
+
+
+@dataclass(frozen=True)
+class Criterion(ABC):
+    name: ClassVar[str]
+    task: ClassVar[Task]
+    label: ClassVar[str]  # of its impurity, in a headline
+    # Whether features compare by gain ÷ the entropy of the branch sizes, as in C4.5.
+    is_ratio: ClassVar[bool] = False
+
+    def __str__(self) -> str:
+        return self.name
+
+    @abstractmethod
+    def impurity(self, stats: NodeStats) -> Array:
+        """Of each node."""
+
+    @abstractmethod
+    def cut_terms(
+        self, parts: Array, weight: Array, all_parts: Array, all_weight: Array, unit: Array
+    ) -> Array:
+        """Each part's term of the gain from cutting (parts, weight) off a node, times `unit`.
+
+        Each term must be convex in its (part, weight): the bounds on bins rely on that.
+        """
+
+    @abstractmethod
+    def branch_gains(
+        self, parts: Array, weight: Array, all_parts: Array, all_weight: Array
+    ) -> Array:
+        """What each branch of a multiway split adds to its gain."""
+
+    @abstractmethod
+    def formula(self, node: NodeSummary, variance: float) -> str:
+        """The impurity with the numbers put in. The table's `variance` sets the digits shown."""
+
+    def bias(self, shares: Array, node: Array, sizes: Array) -> Array:
+        """The expected fraction of its node's impurity that a random sample of each size fails
+        to show. `shares` is (parts, nodes)."""
+        return 1 / sizes
+
+    def affinity(self, shares: Array) -> Array:
+        """How well a row of each class fits a branch with these shares; only differences count."""
+        return shares
+
+    def summaries(self, stats: NodeStats) -> list[NodeSummary]:
+        return stats.summaries(self.impurity(stats))

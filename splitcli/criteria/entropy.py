@@ -1,0 +1,104 @@
+"""Entropy in bits, -Σp·log₂p. Its gain is information gain."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from splitcli.criteria.base import Criterion, Task
+from splitcli.stats.node_stats import NodeStats, NodeSummary
+from splitcli.util.arrays import Array, batches
+from splitcli.util.text import fraction_terms
+
+_TINY = 1e-100  # keeps 0 × log 0 at 0
+# Nodes of a quadrature, evenly spaced in log t.
+_STEP = 0.6
+_T = np.exp(np.arange(-14, 3.1, _STEP))
+_LARGE_COUNT = 20
+
+
+class Entropy(Criterion):
+    name = "entropy"
+    task = Task.CLASSIFICATION
+    label = "Entropy"
+
+    def impurity(self, stats: NodeStats) -> Array:
+        return entropy_terms(stats.shares).sum(axis=0)
+
+    def cut_terms(
+        self, parts: Array, weight: Array, all_parts: Array, all_weight: Array, unit: Array
+    ) -> Array:
+        rest = all_weight - weight
+        terms = _divergence(parts, weight, all_parts, all_weight)
+        terms += _divergence(all_parts - parts, rest, all_parts, all_weight)
+        if len(parts) == 1:
+            others, all_others = weight - parts, all_weight - all_parts
+            terms += _divergence(others, weight, all_others, all_weight)
+            terms += _divergence(all_others - others, rest, all_others, all_weight)
+        terms *= unit / (math.log(2) * all_weight)
+        return terms
+
+    def branch_gains(
+        self, parts: Array, weight: Array, all_parts: Array, all_weight: Array
+    ) -> Array:
+        terms = _divergence(parts, weight, all_parts, all_weight)
+        if len(parts) == 1:
+            terms += _divergence(weight - parts, weight, all_weight - all_parts, all_weight)
+        return terms.sum(axis=0) / (math.log(2) * all_weight)
+
+    def formula(self, node: NodeSummary, variance: float) -> str:
+        return entropy_formula(node.counts)
+
+    def affinity(self, shares: Array) -> Array:
+        return np.log(shares + 1e-9)
+
+    def bias(self, shares: Array, node: Array, sizes: Array) -> Array:
+        shares = np.concatenate((shares, 1 - shares)) if len(shares) == 1 else shares
+        steps = np.rint(sizes * 64).astype(np.int64)
+        stride = int(steps.max()) + 1
+        distinct, repeat = np.unique(node * stride + steps, return_inverse=True)
+        hidden = np.empty(len(distinct))
+        for some in batches(np.full(len(distinct), len(shares)), 1 << 14):
+            node, steps = np.divmod(distinct[some], stride)
+            size, share = np.broadcast_arrays(steps / 64, shares[:, node])
+            nats = entropy_terms(share).sum(axis=0) * np.log(2)
+            hidden[some] = _expected_divergence(size, share).sum(axis=0) / size[0] / nats
+        return hidden[repeat]
+
+
+CRITERION = Entropy()
+
+
+def entropy_terms(shares: Array) -> Array:
+    return 0.0 - shares * np.log2(np.maximum(shares, _TINY))
+
+
+def entropy_formula(counts: Sequence[float]) -> str:
+    return "-" + " - ".join(fraction_terms("{0}·log₂{0}", counts))
+
+
+def _divergence(parts: Array, weight: Array, all_parts: Array, all_weight: Array) -> Array:
+    """part × log(part ÷ what the node's shares would give this much weight)."""
+    found = parts.astype(float)
+    ratio = found + _TINY
+    ratio /= weight * (all_parts / all_weight) + _TINY
+    np.log(ratio, out=ratio)
+    ratio *= found
+    return ratio
+
+
+def _expected_divergence(size: Array, share: Array) -> Array:
+    """E[x log(x ÷ mean)] for x ~ Binomial(size, share); `size` need not be whole."""
+    mean = size * share
+    series = (1 - share) / 2 + (1 - share * share) / (12 * np.maximum(mean, 1))
+    expected = np.where(share > 0, series, 0)
+    small = (mean < _LARGE_COUNT) & (share > 0)
+    size, share, mean = size[small], share[small], mean[small]
+    # E[x log x] = mean × E[log(1 + y)] for y ~ Binomial(size - 1, share), and
+    # log(1 + y) = ∫ exp(-t) (1 - exp(-ty)) dt/t, whose expectation has a closed form.
+    transform = np.expm1((size - 1)[:, None] * np.log1p(share[:, None] * np.expm1(-_T)))
+    log_next = -(transform * np.exp(-_T)).sum(axis=1) * _STEP
+    expected[small] = mean * (log_next - np.log(mean))
+    return expected

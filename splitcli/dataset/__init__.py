@@ -1,0 +1,1 @@
+"""A table coded as integers for the search."""

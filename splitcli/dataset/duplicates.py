@@ -1,0 +1,59 @@
+"""Bring identical rows together, so that they can be told apart without regard to row order."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from splitcli.dataset.dataset import CodedRows, Dataset
+from splitcli.util.arrays import Array, concat_fields, mix
+from splitcli.util.segments import Segments
+from splitcli.util.sorting import group_order, sort_order
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def row_hashes(block: CodedRows) -> Array:
+    """64 bits that depend on all of a row's cells, and on nothing else."""
+    target = block.target + 0
+    numbers = [target] if block.weight is None else [target, block.weight]
+    hashes = np.zeros(len(block), np.uint64)
+    for cells in (
+        *block.keys,
+        *block.codes,
+        *block.hashes,
+        *(a.astype(float).view(np.uint64) for a in numbers),
+    ):
+        hashes ^= cells
+        hashes *= _ODD
+        hashes ^= hashes >> np.uint64(29)
+    return mix(hashes)
+
+
+def hash_buckets(hashes: Array, count: int) -> list[Array]:
+    """The positions of each bucket's members."""
+    bucket = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).view(np.int64)
+    return np.split(group_order(bucket, count), np.bincount(bucket, minlength=count).cumsum()[:-1])
+
+
+def with_copies_together(dataset: Dataset) -> Dataset:
+    """The same rows, dealt so that identical ones share a partition."""
+    if (count := len(dataset.blocks)) == 1:
+        return dataset
+    blocks = dataset.blocks.shuffle(count, partial(_scatter, count), concat_fields)
+    return replace(dataset, blocks=blocks)
+
+
+def _scatter(count: int, block: CodedRows) -> list[CodedRows]:
+    return [block.take(rows) for rows in hash_buckets(row_hashes(block), count)]
+
+
+def copy_numbers(hashes: Array) -> tuple[Array, Array]:
+    """For each row: how many identical rows come before it, and how many there are in all."""
+    order, ordered = sort_order(hashes)
+    segments = Segments.of(ordered)
+    before, copies = np.empty((2, len(hashes)), np.int64)
+    before[order], copies[order] = segments.position, segments.repeat(segments.lengths)
+    return before, copies

@@ -1,0 +1,168 @@
+"""Decide what is being predicted, and refuse a target or weights that cannot serve."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from splitcli.criteria import DEFAULTS, criterion_named
+from splitcli.criteria.base import Criterion, Task
+from splitcli.dataset.features import Feature
+from splitcli.errors import SplitError
+from splitcli.options import SplitOptions
+from splitcli.partitions.base import Partitions
+from splitcli.table.columns import Column, Kind
+from splitcli.table.summary import ColumnSummary
+from splitcli.table.table import Columns
+from splitcli.util.arrays import ALL, Array, Rows
+from splitcli.util.text import counted, quoted
+
+MAX_CLASSES = 1000
+FEW_WHOLE_NUMBERS = 10
+# Squares of sums of these stay within the range of a float.
+LARGEST, SMALLEST = 1e100, 1e-100
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Target:
+    feature: Feature
+    criterion: Criterion
+    classes: tuple[Label, ...] = ()
+    # Subtracted from whole numbers that are too large for a float to tell apart.
+    offset: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.feature.name
+
+    @property
+    def task(self) -> Task:
+        return self.criterion.task
+
+    def encode(self, column: Column) -> Array:
+        """Each row's place in `classes`, or its number."""
+        if not self.classes:
+            values = column.values - self.offset if self.offset else column.values
+            return values.astype(np.float64, copy=False)
+        if self.feature.ordered:
+            return np.searchsorted(np.array(self.classes), column.values).astype(np.uint16)
+        codes = np.empty(len(column), np.uint16)
+        self.feature.encode(column, codes)
+        return codes
+
+
+@dataclass(frozen=True)
+class RowFilter:
+    """Selects the rows that have a target and some weight."""
+
+    target: str
+    weight: str | None
+
+    def __call__(self, columns: Columns) -> Rows:
+        unusable = columns[self.target].missing
+        if self.weight is not None:
+            weight = columns[self.weight]
+            unusable = unusable | ((weight.values == 0) & ~weight.missing)
+        return np.flatnonzero(~unusable) if unusable.any() else ALL
+
+
+def check_weights(name: str, summary: ColumnSummary) -> None:
+    """`facts` cover the rows that have a target and a weight other than zero."""
+    fault = None
+    if summary.missing:
+        fault = f"has {counted(summary.missing, 'missing cell')}"
+    elif summary.kind is not Kind.NUMERIC or summary.extremes is None:
+        fault = "does not hold numbers"
+    elif summary.extremes[0] < 0:
+        fault = f"holds {summary.extremes[0]}"
+    elif not SMALLEST <= summary.extremes[0] <= summary.extremes[1] <= LARGEST:
+        fault = f"has weights outside {SMALLEST} to {LARGEST}"
+    if fault:
+        raise SplitError(
+            f"the weight column {quoted(name)} {fault}. "
+            "Give every row a finite weight of 0 or more."
+        )
+
+
+def describe_target(
+    feature: Feature, parts: Partitions[Columns], usable: RowFilter, options: SplitOptions
+) -> Target:
+    name, summary = quoted(feature.name), feature.summary
+    if feature.kind is Kind.DATETIME:
+        raise SplitError(f"the target {name} holds dates. Choose a column of classes or numbers.")
+    task = options.task or options.criterion_task
+    asked = f"--criterion {options.criterion}" if options.criterion else f"--task {task}"
+    if feature.ordered:
+        values = parts.fold(partial(_distinct, usable), _merge_distinct).tolist()
+        classes = [_whole_if_possible(value) for value in values]
+        task = task or _usual_task(classes, summary.rows)
+    else:
+        few = summary.levels is not None and len(summary.levels) <= MAX_CLASSES
+        names = feature.level_names if few else [""] * (MAX_CLASSES + 1)
+        classes = [_restored(level, summary.level_type) for level in names] if few else list(names)
+    if len(classes) == 1:
+        raise SplitError(
+            f"the target {name} is always {quoted(str(classes[0]))}, so there is nothing to "
+            "split. Choose another --target."
+        )
+    if task is Task.REGRESSION:
+        if summary.extremes is None:
+            raise SplitError(
+                f"{asked} needs a numeric target, but {name} holds text. Drop the option."
+            )
+        return Target(feature, _criterion(options, task), offset=_offset(name, summary.extremes))
+    if len(classes) > MAX_CLASSES:
+        remedy = f"Drop {asked} to treat it as numbers" if feature.ordered else "Choose another"
+        raise SplitError(f"the target {name} has over {MAX_CLASSES:,} classes. {remedy}.")
+    continuous = summary.rows < 2 * len(classes) and float in map(type, classes)
+    if continuous and len(classes) > 2 and not options.task:
+        raise SplitError(
+            f"{asked} is for classes, but {name} holds measurements that rarely repeat. "
+            "Use --criterion variance, or --task classification if each value is a class."
+        )
+    return Target(feature, _criterion(options, Task.CLASSIFICATION), tuple(classes))
+
+
+def _criterion(options: SplitOptions, task: Task) -> Criterion:
+    return criterion_named(options.criterion or DEFAULTS[task])
+
+
+def _usual_task(values: list[Label], rows: int) -> Task:
+    whole = all(isinstance(value, int) for value in values)
+    few = whole and len(values) <= FEW_WHOLE_NUMBERS and rows >= 2 * len(values)
+    return Task.CLASSIFICATION if few or len(values) == 2 else Task.REGRESSION
+
+
+def _offset(name: str, extremes: Array) -> int:
+    low, high = extremes.tolist()
+    if max(-low, high) > LARGEST or high - low < SMALLEST:
+        raise SplitError(
+            f"the target {name} runs from {low} to {high}, so its variance cannot be computed. "
+            "Remove infinite values, or rescale it."
+        )
+    return low if isinstance(low, int) and max(-low, high) > 2**53 > high - low else 0
+
+
+def _whole_if_possible(value: float) -> Label:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _restored(level: str, level_type: type) -> Label:
+    return level == "True" if level_type is bool else level_type(level)
+
+
+def _distinct(usable: RowFilter, columns: Columns) -> Array:
+    """The sorted distinct targets, or enough of them to show that there are too many."""
+    values = columns[usable.target].values[usable(columns)]
+    early = pd.unique(values[: 4 * MAX_CLASSES])
+    return _merge_distinct([early if len(early) > MAX_CLASSES else pd.unique(values)])
+
+
+def _merge_distinct(parts: list[Array]) -> Array:
+    filled = [part for part in parts if len(part)] or parts
+    return np.unique(np.concatenate(filled))[: MAX_CLASSES + 1]

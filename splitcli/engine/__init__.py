@@ -1,1 +1,0 @@
-"""Find the exact best splits of a partitioned table. docs/architecture.md is the map."""

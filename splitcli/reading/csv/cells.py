@@ -1,0 +1,215 @@
+"""Parse a stretch of delimited text into columns of cells, losing no row in silence."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from splitcli.errors import SplitError
+from splitcli.partitions.runtime import Runtime
+from splitcli.reading.csv.quoting import Dialect, runaway_quote
+from splitcli.reading.csv.scanning import UNCLOSED
+from splitcli.reading.limits import MAX_CELL_BYTES
+from splitcli.reading.pieces import Cells, Piece
+from splitcli.reading.source import Source, count_lines
+from splitcli.table.columns import contiguous
+
+_RULER = re.compile(r"[-=+_]{4,}")
+
+
+@dataclass(frozen=True)
+class CsvLayout:
+    dialect: Dialect
+    encoding: str
+    width: int
+    decimal: str | None
+    decimal_is_evident: bool
+    header: tuple[str, ...]  # if a row equal to it cannot be data
+    fractional: tuple[int, ...]  # the columns that begin with nothing but bare decimals
+
+
+@dataclass(frozen=True)
+class TextPiece:
+    source: Source
+    start: int
+    stop: int
+    form: CsvLayout
+    line_bytes: float
+
+    @property
+    def cells(self) -> float:
+        size = self.stop - self.start
+        return max(size / self.line_bytes * self.form.width, size / 8)
+
+    def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
+        return [self]  # It was cut small to begin with.
+
+    def read(self, keep_empty_rows: bool, as_text: Container[int]) -> Cells:
+        form, sep = self.form, self.form.dialect.sep.encode()
+        data = decoded(self.source, self.start, self.stop, form.encoding)
+        data = form.dialect.tidied(data)
+        left_out: Counter[str] = Counter()
+        blank_lines = keep_empty_rows and form.width == 1
+        floats = [at for at in form.fractional if at not in as_text]
+        table, ragged = self._parse_floats(data, blank_lines, floats) or self._parse(
+            data, blank_lines
+        )
+        spans_lines = b'"' in data and count_lines(data) > table.num_rows + len(ragged) - (
+            data[-1:] not in b"\r\n"
+        )
+        if spans_lines and (offset := runaway_quote(data, sep)) is not None:
+            raise self._fault(data, offset, UNCLOSED)
+        if ragged:
+            table = self._with_ragged(data, table, ragged, left_out)
+        if not keep_empty_rows:
+            table = _without(table, [""] * form.width, "empty row", left_out)
+        table = _without(table, list(form.header), "repeated header", left_out)
+        columns = list(map(contiguous, table.columns))
+        if len(data) > MAX_CELL_BYTES:
+            self._check_sizes(data, columns)
+        return Cells(columns, left_out, form.decimal)
+
+    def _parse_floats(
+        self, data: bytes, blank_lines: bool, floats: list[int]
+    ) -> tuple[Any, list[Any]] | None:
+        """Straight to numbers, which is quicker; None if anything in the piece needs its text."""
+        try:
+            table, ragged = self._parse(data, blank_lines, floats=floats) if floats else (None, [])
+        except pa.ArrowInvalid:
+            return None
+        if table is None or any(pc.any(pc.is_nan(table[at])).as_py() for at in floats):
+            return None
+        return table, ragged
+
+    def _parse(
+        self, data: bytes, blank_lines: bool = False, width: int = 0, floats: Sequence[int] = ()
+    ) -> tuple[Any, list[Any]]:
+        """The rows of the right width, and the others."""
+        names, ragged = [str(at) for at in range(width or self.form.width)], []
+        types = dict.fromkeys(names, pa.string()) | dict.fromkeys(map(str, floats), pa.float64())
+        if not data:
+            return pa.schema(types).empty_table(), []
+
+        def set_aside(row: Any) -> str:
+            ragged.append(row)
+            return "error" if floats else "skip"
+
+        # As one block that ends a line, the text needs no search for quoted line breaks.
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data if data[-1:] in b"\r\n" else data + b"\n"),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 2, column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.form.dialect.sep,
+                ignore_empty_lines=not blank_lines,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=types,
+                null_values=[""],
+                strings_can_be_null=True,
+                decimal_point=self.form.decimal or ".",
+            ),
+        )
+        return table, ragged
+
+    def _with_ragged(
+        self, data: bytes, table: Any, ragged: list[Any], left_out: Counter[str]
+    ) -> Any:
+        """Pad short rows, trim empty cells off long ones, and put them back in their places."""
+        width, by_width = self.form.width, dict[int, list[Any]]()
+        for row in ragged:
+            if row.actual_columns < width and row.text.lstrip().startswith(("# ", "##")):
+                left_out["comment line"] += 1
+            elif row.actual_columns < width and _RULER.fullmatch(row.text):
+                left_out["ruled line"] += 1
+            elif row.actual_columns < width and self.form.dialect.gap and row.text.strip():
+                problem = "a cell is blank, and with aligned columns it is unclear which."
+                raise self._row_fault(data, row, f"{problem} Write NA there, or use commas.")
+            elif row.text.strip(" \t\x1a") or row.actual_columns > 1:
+                by_width.setdefault(row.actual_columns, []).append(row)
+        regular = np.ones(table.num_rows + len(ragged), bool)
+        regular[[row.number - 1 for row in ragged]] = False
+        tables, places, overfull = [table], [np.flatnonzero(regular)], []
+        for count, rows in by_width.items():
+            text = "\n".join(row.text for row in rows).encode() + b"\n"
+            columns = self._parse(text, width=count)[0].columns
+            for extra in columns[width:]:
+                filled = pc.not_equal(pc.utf8_trim_whitespace(extra), "").fill_null(False)
+                overfull += [rows[at] for at in pc.indices_nonzero(filled)[:1].to_pylist()]
+            columns += [pa.nulls(len(rows), pa.string())] * (width - count)
+            tables.append(pa.table(columns[:width], names=table.column_names))
+            places.append(np.array([row.number - 1 for row in rows]))
+        if overfull:
+            row = min(overfull, key=lambda row: row.number)
+            raise self._row_fault(
+                data,
+                row,
+                f"{row.actual_columns:,} fields, where the table has {width:,}. Put quotes around "
+                'a cell that holds the separator, write a quote inside it as "", or check --sep.',
+            )
+        return pa.concat_tables(tables).take(np.concatenate(places).argsort())
+
+    def _row_fault(self, data: bytes, row: Any, problem: str) -> SplitError:
+        found = re.search(rb"(?<![^\r\n])%s(?![^\r\n])" % re.escape(row.text.encode()), data)
+        return self._fault(data, found.start() if found else 0, problem)
+
+    def _check_sizes(self, data: bytes, columns: list[pa.Array]) -> None:
+        for column in columns:
+            if column.type == pa.string() and column.nbytes > MAX_CELL_BYTES:
+                oversized = column.filter(pc.greater(pc.binary_length(column), MAX_CELL_BYTES))
+                for cell in oversized[:1].to_pylist():
+                    offset = max(data.find(cell[:1000].encode().split(b'"')[0]), 0)
+                    problem = f"a cell of over {MAX_CELL_BYTES // 10**6} MB, which is the limit."
+                    raise self._fault(data, offset, f"{problem} Shorten it, or close its quote.")
+
+    def _fault(self, data: bytes, offset: int, problem: str) -> SplitError:
+        return self.source.fault(self.start, problem, count_lines(data[:offset]))
+
+
+def decoded(source: Source, start: int, stop: int, encoding: str) -> bytes:
+    """The bytes as UTF-8."""
+    data = source.read(start, stop)
+    if data.isascii():
+        return data
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        problem = f"the byte {data[error.start]:#x} is not valid {encoding}. Give its --encoding."
+        raise source.fault(start + error.start, problem) from error
+    return data if encoding == "utf-8" else text.encode()
+
+
+def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str]) -> Any:
+    """Drop the rows that hold just these cells."""
+    if len(cells) < 2 - (cells == [""]):
+        return table
+    # A quick look at the first column rules nearly every row out.
+    if (first := table.column(0)).type != pa.string():
+        likely = first.is_null()
+    else:
+        likely = (
+            pc.ends_with(first, cells[0]) if cells[0] else pc.utf8_is_space(first).fill_null(True)
+        )
+    rows = pc.indices_nonzero(contiguous(likely)).to_numpy()
+    for at, cell in enumerate(cells):
+        if not len(rows):
+            return table
+        found = pc.utf8_trim(
+            table.column(at).take(rows).cast(pa.string()).fill_null(""), " \t\xa0\ufeff"
+        )
+        rows = rows[pc.equal(found, cell).to_numpy()]
+    kept = np.ones(table.num_rows, bool)
+    kept[rows] = False
+    left_out += Counter({noun: len(rows)})
+    return table.filter(kept)

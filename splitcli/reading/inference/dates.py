@@ -1,0 +1,141 @@
+"""Dates and times in their usual spellings, as UTC. Everything here works on whole arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from splitcli.errors import SplitError
+from splitcli.reading.inference.numbers import flags
+from splitcli.util.arrays import Array
+from splitcli.util.text import quoted
+
+MOMENT = "datetime64[us]"
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
+_ZONE_HOURS |= {"jst": 9, "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6}
+_ZONE_HOURS |= {"pst": -8, "pdt": -7}
+
+_NAME = (
+    "(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
+_TIME = (
+    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    rf"[ \x{{202f}}]?(?P<half>[ap]\.?m\.?)? ?(?P<zone>{'|'.join(_ZONE_HOURS)})?"
+    r"(?:(?P<sign>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?"
+)
+# The forms whose day and month could be either way round come last.
+_FORMS = [
+    r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
+    r"(?P<year>\d{4})[.年] ?(?P<month>\d\d?)[.月] ?(?P<day>\d\d?)[.日]?",
+    r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
+    rf"{_WEEKDAY}{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
+    rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
+    rf"{_NAME}[- ](?P<year>\d{{4}})",
+    rf"(?P<day>\d\d?)[-/](?P<month>\d\d?)[-/]{_YEAR}",
+    rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}",
+]
+_EITHER_WAY = _FORMS[-2:]
+_ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?$"
+# Text that is worth trying: it starts like a number, a month or a weekday, and has a digit.
+_WORDS = r"[acr]\$|us[$d]|eur|gbp|chf|jpy|kr|zł|kč|mon|tue|wed|thu|fri|sat|sun|" + "|".join(_MONTHS)
+LIKELY = rf"(?i)^(?:[-+−–(.,\d０-９$€£¥￥₹₩₽₺₪¢∞]|inf|(?:{_WORDS}).*\d)"
+
+
+@dataclass(frozen=True)
+class Dates:
+    """Both readings of some texts; NaT where a reading fails."""
+
+    day_first: Array
+    month_first: Array
+
+
+def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
+    day_first = np.full(len(texts), "NaT", MOMENT)
+    if date_format is not None:
+        day_first[:] = with_format(texts.to_pandas(), date_format)
+    left = np.flatnonzero(np.isnat(day_first))
+    if (iso := left[flags(texts.take(left), _ISO)]).size:
+        try:
+            day_first[iso] = texts.take(iso).cast(pa.timestamp("us")).to_numpy()
+            left = np.flatnonzero(np.isnat(day_first))
+        except pa.ArrowInvalid:
+            pass  # An impossible date: the general forms will single it out.
+    month_first = day_first.copy()
+    left = left[flags(texts.take(left), r"\d[-/.年 ] ?\d+[-/.月]|\d{4}-\d\d$|[A-Za-z]{3}")]
+    for form in _FORMS:
+        if not left.size:
+            break
+        pattern = f"(?i)^{form}{_TIME}$"
+        fits = flags(texts.take(left), pattern)
+        if fits.any():
+            fields, rows = _Fields(pc.extract_regex(texts.take(left[fits]), pattern)), left[fits]
+            day_first[rows] = month_first[rows] = fields.moments(swapped=False)
+            if form in _EITHER_WAY:
+                month_first[rows] = fields.moments(swapped=True)
+                # 24-03-01 may also start with its year, so it settles nothing.
+                unsure = rows[flags(texts.take(rows), r"^\d\d-\d\d-(?:[0-2]\d|3[01])\b")]
+                unsure = unsure[np.isnat(month_first[unsure])]
+                month_first[unsure] = day_first[unsure] + np.timedelta64(1, "D")
+            left = left[~fits]
+    return Dates(day_first, month_first)
+
+
+def with_format(texts: pd.Series, date_format: str) -> Array:
+    try:
+        moments = pd.to_datetime(texts, format=date_format, errors="coerce", utc=True)
+    except Exception as error:  # pandas lets errors from `re` through, among others
+        raise SplitError(
+            f"--date-format {quoted(date_format)} is no strftime format. Try one like %d/%m/%Y."
+        ) from error
+    return moments.dt.tz_localize(None).to_numpy(MOMENT)
+
+
+class _Fields:
+    def __init__(self, found: pa.StructArray) -> None:
+        self.size = len(found)
+        self.fields = {field.name: found.field(field.name) for field in found.type}
+        self.time = self._time()
+
+    def number(self, name: str, default: int = 0) -> Array:
+        if (texts := self.fields.get(name)) is None:
+            return np.full(self.size, default)
+        return pc.if_else(pc.equal(texts, ""), str(default), texts).cast(pa.int64()).to_numpy()
+
+    def choice(self, name: str, choices: list[str], length: int) -> Array:
+        """The place in `choices` of each text's start, or -1."""
+        starts = pc.utf8_lower(pc.utf8_slice_codeunits(self.fields[name], 0, length))
+        return pc.index_in(starts, pa.array(choices, starts.type)).fill_null(-1).to_numpy()
+
+    def _time(self) -> Array:
+        hour, minute, second = (self.number(name) for name in ("hour", "minute", "second"))
+        half = self.choice("half", ["a", "p"], 1)
+        valid = (hour <= np.where(half < 0, 24, 12)) & (minute < 60) & (second <= 60)
+        hour = np.where(half < 0, hour, hour % 12 + 12 * half)
+        zone = np.array([*_ZONE_HOURS.values(), 0])[self.choice("zone", list(_ZONE_HOURS), 4)]
+        offset = self.number("zone_hour") * 60 + self.number("zone_minute")
+        offset = zone * 60 + np.where(self.choice("sign", ["-"], 1) == 0, -offset, offset)
+        digits = pc.utf8_slice_codeunits(pc.utf8_rpad(self.fields["fraction"], 6, "0"), 0, 6)
+        seconds = (hour * 60 + minute - offset) * 60 + second
+        time = (seconds * 10**6 + digits.cast(pa.int64()).to_numpy()).astype("timedelta64[us]")
+        return np.where(valid, time, np.timedelta64("NaT", "us"))
+
+    def moments(self, swapped: bool) -> Array:
+        month, day = self.choice("month", _MONTHS, 3) + 1, self.number("day", 1)
+        month = month if month.all() else self.number("month")
+        day, month = (month, day) if swapped else (day, month)
+        year = self.number("year")
+        # Two-digit years follow POSIX: 69 is 1969 and 68 is 2068.
+        short = pc.equal(pc.binary_length(self.fields["year"]), 2).to_numpy(zero_copy_only=False)
+        year = np.where(short, year + np.where(year < 69, 2000, 1900), year)
+        months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+        days = months.astype("datetime64[D]") + (day - 1)
+        valid = (month >= 1) & (month <= 12) & (year > 0) & (days.astype(months.dtype) == months)
+        return np.where(valid, days + self.time, np.datetime64("NaT", "us"))

@@ -1,0 +1,172 @@
+"""What a column's cells could be, as counts that add up across partitions."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from splitcli.reading.inference.numbers import flags, is_code, narrowed, parse_numbers, signs_of
+from splitcli.reading.inference.untyped import Numbers, Untyped, Words
+from splitcli.util.arrays import Array
+
+EXAMPLES = 20
+MOST_COMPARED_LEVELS = 5_000
+DAY_FIRST, MONTH_FIRST = "day first", "month first"
+
+
+@dataclass
+class Evidence:
+    """A *reading* is a decimal mark or an order of day and month."""
+
+    filled: int = 0  # cells that are neither empty nor a marker
+    fitting: Counter[str] = field(default_factory=Counter)  # cells, by reading
+    # The first cells that do not fit, by reading: the row of each text.
+    strays: dict[str, dict[str, int]] = field(default_factory=dict)
+    # A cell that two readings would give different values, by "number" or "date".
+    two_ways: dict[str, str] = field(default_factory=dict)
+    markers: set[str] = field(default_factory=set)
+    signs: set[str] = field(default_factory=set)
+    trusted_decimals: set[str] = field(default_factory=set)
+    coded: bool = False
+    fractional: bool = False
+    low: float = np.inf
+    high: float = -np.inf
+    has_numbers: bool = False  # in some partition, whose text is gone
+    levels: list[pa.Array] | None = field(default_factory=list)
+
+    def absorb(self, other: Evidence, rows_before: int) -> None:
+        self.filled += other.filled
+        self.fitting += other.fitting
+        for reading, cells in other.strays.items():
+            own = self.strays.setdefault(reading, {})
+            for text, row in cells.items():
+                if len(own) <= EXAMPLES:
+                    own.setdefault(text, row + rows_before)
+        self.two_ways = other.two_ways | self.two_ways
+        self.markers |= other.markers
+        self.signs |= other.signs
+        self.trusted_decimals |= other.trusted_decimals
+        self.coded |= other.coded
+        self.fractional |= other.fractional
+        self.has_numbers |= other.has_numbers
+        self.low, self.high = min(self.low, other.low), max(self.high, other.high)
+        if self.levels is None or other.levels is None:
+            self.levels = None
+        elif len(levels := self.levels + other.levels) < 16:
+            self.levels = levels
+        else:
+            distinct = pc.unique(pa.chunked_array(levels))
+            self.levels = [distinct] if len(distinct) <= MOST_COMPARED_LEVELS else None
+
+
+@dataclass
+class TableEvidence:
+    rows: int
+    columns: list[Evidence]
+    left_out: Counter[str]
+
+    @classmethod
+    def of(cls, part: Untyped) -> TableEvidence:
+        columns = [
+            _of_numbers(column) if isinstance(column, Numbers) else _of_words(column)
+            for column in part.columns
+        ]
+        return cls(part.rows, columns, part.left_out)
+
+    @staticmethod
+    def merge(parts: list[TableEvidence]) -> TableEvidence:
+        merged = TableEvidence(0, [Evidence() for _ in parts[0].columns], Counter())
+        for part in parts:
+            for own, other in zip(merged.columns, part.columns, strict=True):
+                own.absorb(other, merged.rows)
+            merged.rows += part.rows
+            merged.left_out += part.left_out
+        return merged
+
+
+def _of_numbers(column: Numbers) -> Evidence:
+    filled = len(column.values) - int(np.count_nonzero(column.missing))
+    evidence = Evidence(
+        filled, markers=set(column.markers), has_numbers=bool(filled or column.markers)
+    )
+    if filled:
+        evidence.fitting = Counter(dict.fromkeys(".,", filled))
+        evidence.trusted_decimals, evidence.signs = set(column.decimals), {""}
+        _note_range(evidence, column.values, column.missing)
+    return evidence
+
+
+def _note_range(evidence: Evidence, values: Array, missing: Array | None = None) -> None:
+    """The range matters only for whole numbers."""
+    if values.dtype.kind == "f":
+        evidence.fractional = True
+    elif len(values := values[~missing] if missing is not None and missing.any() else values):
+        evidence.low, evidence.high = values.min().item(), values.max().item()
+
+
+def _of_words(column: Words) -> Evidence:
+    texts = column.texts
+    if not (column.fits or column.untidy or column.marker.any()) and len(texts) > EXAMPLES:
+        # Plainly text, as most such columns are: no text needs counting.
+        levels = [texts] if len(texts) <= MOST_COMPARED_LEVELS else None
+        return Evidence(int(np.count_nonzero(column.codes >= 0)), levels=levels)
+    counts = np.bincount(column.codes + 1, minlength=len(texts) + 1)[1:]
+    filled = (counts > 0) & ~column.marker
+    evidence = Evidence(
+        int(counts[filled].sum()), levels=[texts] if len(texts) <= MOST_COMPARED_LEVELS else None
+    )
+    if column.marker.any():
+        evidence.markers = set(texts.filter(column.marker).to_pylist())
+    readings = dict(column.fits)
+    if column.dates is not None:
+        one, other = column.dates.day_first, column.dates.month_first
+        readings |= {DAY_FIRST: ~np.isnat(one), MONTH_FIRST: ~np.isnat(other)}
+        _note_two_ways(
+            evidence, "date", texts, readings[DAY_FIRST] & readings[MONTH_FIRST] & (one != other)
+        )
+    evidence.fitting = Counter(
+        {reading: int(counts[fits].sum()) for reading, fits in readings.items()}
+    )
+    # With few words, this partition may be the stray end of a column of numbers or dates.
+    worth_listing = evidence.fitting.total() or np.count_nonzero(filled) <= EXAMPLES
+    listed: dict[bytes, dict[str, int]] = {}
+    for reading in (".", ",", DAY_FIRST, MONTH_FIRST) if worth_listing else ():
+        strays = np.flatnonzero(filled & ~readings[reading] if reading in readings else filled)
+        strays = strays[: EXAMPLES + 1]
+        if (key := strays.tobytes()) not in listed:
+            listed[key] = _first_rows(column, strays)
+        evidence.strays[reading] = listed[key]
+    if evidence.fitting["."] or evidence.fitting[","]:
+        _note_numbers(evidence, column)
+    return evidence
+
+
+def _first_rows(column: Words, places: Array) -> dict[str, int]:
+    texts = column.texts.take(places).to_pylist()
+    return {
+        text: int((column.codes == place).argmax())
+        for text, place in zip(texts, places.tolist(), strict=True)
+    }
+
+
+def _note_two_ways(evidence: Evidence, kind: str, texts: pa.Array, differs: Array) -> None:
+    if differs.any():
+        evidence.two_ways[kind] = texts[int(differs.argmax())].as_py()
+
+
+def _note_numbers(evidence: Evidence, column: Words) -> None:
+    either = column.fits["."] | column.fits[","]
+    texts, both = (
+        narrowed(column.texts.filter(either)),
+        (column.fits["."] & column.fits[","])[either],
+    )
+    evidence.coded, evidence.signs = bool(is_code(texts).any()), signs_of(texts)
+    _note_two_ways(evidence, "number", texts, both & flags(texts, r"\d[.,]\d"))
+    if not both.all() or "number" in evidence.two_ways:
+        evidence.fractional = True
+    else:
+        _note_range(evidence, parse_numbers(texts, "."))

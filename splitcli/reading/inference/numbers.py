@@ -1,0 +1,157 @@
+"""Numbers as people write them. Everything here works on whole Arrow arrays."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from splitcli.util.arrays import Array
+
+_WORDS = ["NA", "N/A", "N.A.", "NaN", "NaT", "null", "None", "nil", "missing", "<NA>", "(null)"]
+MARKERS = frozenset(
+    [spelling for word in _WORDS for spelling in (word, word.lower(), word.upper(), word.title())]
+    + ["?", "-", "--", "---", "–", "—", ".", "..", "...", "…", "\\N", ":", "0000-00-00"]
+    + ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
+)
+
+_SPACE = "[ \xa0\u202f\u2009]"
+_MINUS = "[-−–]"
+_CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥￥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
+_INFINITY = r"(?i:inf(?:inity)?|∞)"
+_PLAIN = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+
+
+def _pattern(decimal: str) -> str:
+    point, group = re.escape(decimal), re.escape(",.".replace(decimal, ""))
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:(?:{_SPACE}|['’])\d{{3}})+)"
+    indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if decimal == "." else ""
+    digits = rf"(?:(?:{grouped}{indian}|\d+)(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
+    sign, before = rf"(?:\+|{_MINUS})", rf"{_CURRENCY}{_SPACE}*"
+    after = rf"(?:{_SPACE}?(?:%|{_CURRENCY}))?"
+    signed = rf"(?:{sign}?(?:{before})?|{before}{sign}){digits}{after}"
+    negative = rf"(?:{before})?(?:\((?:{before})?{digits}{after}\)|{digits}{_MINUS}{after})"
+    return rf"^(?:{signed}|{negative}|{sign}?{_INFINITY})$"
+
+
+PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
+
+
+def decimal_votes(cells: list[str]) -> dict[str, int]:
+    """How many of a few cells can be read with only this decimal mark."""
+    marked = [cell for cell in cells if len(cell) < 40 and ("." in cell or "," in cell)]
+    marked = [cell for cell in marked if re.search(r"\d[.,]\d", cell)]
+    # Most files are settled by plain decimals, without compiling the full patterns.
+    if plain := [
+        cell for cell in marked if re.fullmatch(r"-?\d+[.,](?:\d\d?|\d{4,})|-?0[.,]\d+", cell)
+    ]:
+        return {mark: sum(mark in cell for cell in plain) for mark in ".,"}
+    fits = [[bool(re.match(PATTERNS[mark], cell)) for mark in ".,"] for cell in marked]
+    return {".": fits.count([True, False]), ",": fits.count([False, True])}
+
+
+def rough_number(cell: str) -> float | None:
+    """A single cell's size, good enough to recognise a total."""
+    found = re.fullmatch(r"[^\w.,]*([\d.,' \xa0]*?)(?:[.,](\d\d?|\d{4,}))?[^\w.,]*", cell, re.ASCII)
+    if not found or not (digits := re.sub(r"\D", "", found[1])) or re.search(r"\.\d\d?\.", cell):
+        return None
+    return float(f"{digits}.{found[2] or 0}") * (-1 if cell[0] in "-−(" else 1)
+
+
+@dataclass(frozen=True)
+class Plain:
+    """A column of bare numbers and missing cells, which needs no second look."""
+
+    numbers: pa.Array | pa.ChunkedArray
+    markers: frozenset[str] = frozenset()
+
+
+def plain_numbers(cells: pa.Array, decimal: str | None, na: frozenset[str]) -> Plain | None:
+    """The quick path: None unless each cell is missing, or a bare number."""
+    if cells.null_count == len(cells):
+        return Plain(pa.nulls(len(cells), pa.int64()))
+    first = (cells[0].as_py() or "").strip()
+    if first and first not in MARKERS and first not in na and not _PLAIN.fullmatch(first):
+        return None
+    if not na and (numbers := _cast(cells, decimal)) is not None:
+        return Plain(numbers)
+    cells = pc.ascii_trim_whitespace(cells)
+    marked = pc.is_in(cells, pa.array(["", *MARKERS, *na]))
+    markers = frozenset(pc.unique(cells.filter(marked)).to_pylist()) - {""}
+    numbers = _cast(pc.if_else(marked, None, cells), decimal)
+    return None if numbers is None or numbers.null_count == len(cells) else Plain(numbers, markers)
+
+
+def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:
+    _, offset_buffer, data_buffer = cells.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1, cells.offset * 4)
+    if offsets[0] == offsets[-1]:
+        return None
+    data = np.frombuffer(data_buffer, np.uint8, offsets[-1])
+    low, high = data.min(), data.max()
+    # Arrow is slow to fail, and would take hexadecimal, so the bytes are checked first.
+    if low < ord("+") or (high > ord("9") and data.tobytes().translate(None, b"0123456789+-.,eE")):
+        return None
+    whole = high <= ord("9") and (low >= ord("0") or not ((data | 2) == ord(".")).any())
+    if whole:
+        zeros = np.flatnonzero(data.take(offsets[:-1], mode="clip") == ord("0"))
+        if (offsets[zeros + 1] - offsets[zeros] > 1).any():
+            return None
+    if not whole and decimal != ".":
+        if decimal is None or (data == ord(".")).any():
+            return None
+        data = data + (data == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
+        buffers = [cells.buffers()[0], offset_buffer, pa.py_buffer(data)]
+        cells = pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
+    try:
+        return pc.cast(cells, pa.int64() if whole else pa.float64())
+    except pa.ArrowInvalid:
+        return None
+
+
+def flags(texts: pa.Array, pattern: str) -> Array:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def narrowed(texts: pa.Array) -> pa.Array:
+    """Full-width digits and marks as their ASCII forms, and the dashes that stand for zeros."""
+    if flags(texts, r"\D[-–] ?\D{0,3}$").any():
+        texts = pc.replace_substring_regex(texts, rf"(\d)[.,][-–]+( ?{_CURRENCY}?)$", r"\1\2")
+        texts = pc.replace_substring_regex(texts, rf"^({_CURRENCY}) *-$", r"\10")
+    if flags(texts, "[０-９]").any():
+        for wide, narrow in zip(
+            "０１２３４５６７８９．，－＋％／：", "0123456789.,-+%/:", strict=True
+        ):
+            texts = pc.replace_substring(texts, wide, narrow)
+    return texts
+
+
+def is_code(texts: pa.Array) -> Array:
+    """Digits whose leading zeros, or whose length past 64 bits, a number would lose."""
+    return flags(texts, r"^(?:0\d+|\d{21,})$")
+
+
+def signs_of(texts: pa.Array) -> set[str]:
+    """The currencies and percent signs in use; "" stands for a number without any."""
+    found = pc.extract_regex(texts, rf"(?P<sign>%|{_CURRENCY})")
+    return set(pc.unique(pc.struct_field(found, 0).fill_null("")).to_pylist())
+
+
+def parse_numbers(texts: pa.Array, decimal: str) -> Array:
+    """The values of texts that all fit `PATTERNS[decimal]`: integers if they are whole and fit."""
+    negative = flags(texts, rf"^[^\d]*(?:\(|{_MINUS})|\d[.,]?{_MINUS}")
+    other = re.escape(",.".replace(decimal, ""))
+    decoration = rf"{_CURRENCY}|{_SPACE}|['’%()]|{other}"
+    bare = pc.utf8_trim(pc.replace_substring_regex(texts, decoration, ""), "+-−–")
+    bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "∞", "inf")
+    signed = pc.if_else(negative, pc.utf8_replace_slice(bare, 0, 0, "-"), bare)
+    if pc.all(pc.ascii_is_decimal(bare), min_count=0).as_py():
+        for whole in (pa.int64(), pa.uint64()):
+            try:
+                return signed.cast(whole).to_numpy()
+            except pa.ArrowInvalid:
+                continue
+    return signed.cast(pa.float64()).to_numpy()

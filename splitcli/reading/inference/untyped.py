@@ -1,0 +1,218 @@
+"""One partition's columns before their kinds are settled: plain numbers, or distinct words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from splitcli.partitions.threads import THREADED_ROWS, each
+from splitcli.reading.inference.dates import LIKELY, Dates, parse_dates, with_format
+from splitcli.reading.inference.numbers import (
+    MARKERS,
+    PATTERNS,
+    Plain,
+    flags,
+    narrowed,
+    plain_numbers,
+)
+from splitcli.reading.limits import MAX_COLUMNS
+from splitcli.reading.pieces import Piece
+from splitcli.table.columns import contiguous
+from splitcli.util.arrays import Array
+
+_BLANKS = " \t\r\n\v\f\x85\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class ParseOptions:
+    """How to read. Columns are known by position."""
+
+    na: frozenset[str] = frozenset()
+    date_format: str | None = None
+    as_words: frozenset[int] = frozenset()
+    verbatim: tuple[int, ...] = ()
+    keep_empty_rows: bool = False
+
+
+@dataclass(frozen=True)
+class ReadTask:
+    piece: Piece
+    order: list[int] | None  # where the table's columns are in this piece's file
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Array
+    missing: Array
+    markers: frozenset[str]
+    decimals: frozenset[str]  # the marks that were taken on trust
+
+
+@dataclass(frozen=True)
+class Words:
+    """Each row's place in `texts`, or -1; and what each text could be."""
+
+    codes: Array
+    texts: pa.Array
+    untidy: bool  # some texts are blank, or repeat now that they are cleaned
+    marker: Array
+    fits: dict[str, Array] = field(default_factory=dict)  # a number, by decimal mark
+    dates: Dates | None = None
+
+
+@dataclass(frozen=True)
+class Untyped:
+    rows: int
+    columns: list[Numbers | Words]
+    verbatim: list[pa.ChunkedArray]
+    left_out: Counter[str]
+
+
+def read_partition(request: ParseOptions, tasks: list[ReadTask]) -> Untyped:
+    # A table that is one partition still gets every thread, a piece to each.
+    found, verbatim, left_outs, marks = zip(
+        *each(partial(_read_piece, request), tasks), strict=True
+    )
+    by_column = list(zip(*found, strict=True))
+    as_words = [
+        at for at, pieces in enumerate(by_column) if not all(isinstance(p, Plain) for p in pieces)
+    ]
+    if any(_lost_text(piece) for at in as_words for piece in by_column[at]):
+        return read_partition(replace(request, as_words=frozenset(as_words)), tasks)
+    left_out, decimals = sum(left_outs, Counter[str]()), frozenset(marks)
+    wordy, is_long = (
+        set(as_words),
+        sum(task.piece.cells for task in tasks) > THREADED_ROWS * len(by_column),
+    )
+    joined: list[Any] = list(
+        each(
+            lambda at: _coded(by_column[at]) if at in wordy else _numbers(by_column[at], decimals),
+            range(len(by_column)),
+            threaded=is_long,
+        )
+    )
+    for at, words in zip(as_words, _words([joined[at] for at in as_words], request), strict=True):
+        joined[at] = words
+    rows = len(joined[0].codes if isinstance(joined[0], Words) else joined[0].values)
+    return Untyped(rows, joined, list(map(pa.chunked_array, zip(*verbatim, strict=True))), left_out)
+
+
+def _read_piece(
+    request: ParseOptions, task: ReadTask
+) -> tuple[list[Any], list[pa.Array], Counter[str], str]:
+    as_text: Container[int] = {*request.as_words, *request.verbatim}
+    if request.na or request.date_format or task.order:
+        as_text = range(MAX_COLUMNS)
+    cells = task.piece.read(request.keep_empty_rows, as_text)
+    columns = cells.columns if task.order is None else [cells.columns[at] for at in task.order]
+    typed = [
+        _as_text(column) if at in request.as_words else _try_numbers(column, cells.decimal, request)
+        for at, column in enumerate(columns)
+    ]
+    verbatim = [_as_text(columns[at]) for at in request.verbatim]
+    return typed, verbatim, cells.left_out, cells.decimal or "."
+
+
+def _lost_text(cells: Plain | pa.Array) -> bool:
+    """Whether this piece of a column of words has become numbers."""
+    return isinstance(cells, Plain) and cells.numbers.null_count < len(cells.numbers)
+
+
+def _as_text(cells: Plain | pa.Array) -> pa.Array:
+    cells = cells.numbers if isinstance(cells, Plain) else cells
+    return cells if cells.type == pa.string() else cells.cast(pa.string())
+
+
+def _try_numbers(cells: pa.Array, decimal: str | None, request: ParseOptions) -> Plain | pa.Array:
+    if cells.type != pa.string():
+        return Plain(cells)
+    if request.date_format is not None:
+        first = pd.Series(cells.drop_null()[:1].to_pylist(), dtype=str)
+        if not np.isnat(with_format(first, request.date_format)).all():
+            return cells
+    return plain_numbers(cells, decimal, request.na) or cells
+
+
+def _numbers(pieces: tuple[Plain, ...], decimals: frozenset[str]) -> Numbers:
+    types = {
+        piece.numbers.type for piece in pieces if piece.numbers.null_count < len(piece.numbers)
+    }
+    kind = types.pop() if len(types) == 1 else pa.float64() if types else pa.int64()
+    arrays = [
+        p.numbers if p.numbers.type == kind else p.numbers.cast(kind, safe=False) for p in pieces
+    ]
+    if kind == pa.float64():
+        values = np.concatenate([array.to_numpy(zero_copy_only=False) for array in arrays])
+        missing = np.isnan(values)
+    else:
+        filled = (array.fill_null(0) if array.null_count else array for array in arrays)
+        values, decimals = np.concatenate([array.to_numpy() for array in filled]), frozenset()
+        missing = np.zeros(len(values), bool)
+        if any(array.null_count for array in arrays):
+            missing = pa.chunked_array(arrays).is_null().to_numpy()
+    markers = frozenset().union(*(piece.markers for piece in pieces))
+    return Numbers(values, missing, markers, decimals)
+
+
+def _coded(pieces: tuple[Plain | pa.Array, ...]) -> pa.DictionaryArray:
+    return contiguous(pa.chunked_array(map(_as_text, pieces)).dictionary_encode())
+
+
+def _words(coded: list[pa.DictionaryArray], request: ParseOptions) -> list[Words]:
+    """All columns' distinct texts are judged together, as a wide table has thousands."""
+    if not coded:
+        return []
+    written = pa.concat_arrays([column.dictionary for column in coded])
+    texts = _cleaned(written)
+    changed = pc.not_equal(texts, written).to_numpy(zero_copy_only=False)
+    marker = pc.is_in(texts, pa.array(list(MARKERS))).to_numpy(zero_copy_only=False)
+    empty = pc.is_in(texts, pa.array(["", *request.na])).to_numpy(zero_copy_only=False)
+    likely = flags(texts, LIKELY if request.date_format is None else r"\d") & ~marker & ~empty
+    found, stop = [], 0
+    for column in coded:
+        own = slice(stop, stop := stop + len(column.dictionary))
+        indices = column.indices
+        codes = (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
+        if empty[own].any():
+            codes = np.where(empty[own][codes], -1, codes)
+        codes = codes.astype(np.min_scalar_type(-len(column.dictionary) - 2))
+        # A slice would carry every column's texts with it to disk or to another worker.
+        some = pa.concat_arrays([texts[own]])
+        words = Words(
+            codes, some, bool((changed[own] | empty[own]).any()), marker[own] & ~empty[own]
+        )
+        found.append(_judged(words, likely[own], request) if likely[own].any() else words)
+    return found
+
+
+def _cleaned(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim(texts, _BLANKS)
+    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        return texts
+    # A no-break space looks like any other, so it makes no new level.
+    return pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\xa0", " ")
+
+
+def _judged(words: Words, likely: Array, request: ParseOptions) -> Words:
+    places = np.flatnonzero(likely)
+    texts = narrowed(words.texts.take(places))
+    fits = {mark: np.zeros(len(likely), bool) for mark in PATTERNS}
+    for mark, pattern in PATTERNS.items():
+        fits[mark][places] = flags(texts, pattern)
+    if request.date_format is None:
+        others = np.flatnonzero(~(fits["."] | fits[","])[places])
+        places, texts = places[others], texts.take(others)
+    if not len(places):
+        return replace(words, fits=fits)
+    parsed = parse_dates(texts, request.date_format)
+    readings = np.full((2, len(likely)), "NaT", parsed.day_first.dtype)
+    readings[:, places] = parsed.day_first, parsed.month_first
+    return replace(words, fits=fits, dates=None if np.isnat(readings).all() else Dates(*readings))

@@ -1,0 +1,1 @@
+"""The records that analyses return, and the form in which they are stored."""

@@ -1,0 +1,1 @@
+"""Split a categorical feature, given the statistics of each of its levels."""

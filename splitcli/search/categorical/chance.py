@@ -1,0 +1,57 @@
+"""How much a column would gain by luck. docs/maths.md derives these."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from splitcli.criteria.base import Task
+from splitcli.search.scorer import Scorer
+from splitcli.stats.fixed_point import Stats
+from splitcli.stats.node_stats import NodeStats
+from splitcli.util.arrays import Array
+from splitcli.util.segments import Segments
+
+
+def chance_factor(
+    segments: Segments, levels: Stats, stats: Array, scorer: Scorer, square_factor: Array | None
+) -> Array:
+    """The fraction of each run's gain that luck does not explain. `planes` is the levels' tally."""
+    squares = None
+    if square_factor is not None:
+        squares = stats[2] / segments.repeat(np.square(square_factor))
+        if scorer.criterion.task is Task.CLASSIFICATION:
+            levels, squares, scorer = _without_class_weights(
+                segments, levels, stats, squares, scorer
+            )
+        squares = squares.sum(axis=0) + 1e-100
+    multiway = segments.sum(scorer.apply(segments.repeat).branch_shares(levels))
+    weight, total = levels.weight.astype(float), scorer.total.weight.astype(float)
+    # Unequal weights make a sample act like a smaller one.
+    sizes, size = weight, total
+    if squares is not None:
+        sizes = (np.square(weight) / squares).clip(1, levels.rows)
+        size = (np.square(total) / segments.sum(squares)).clip(1, scorer.total.rows)
+    shares, bias = scorer.total.parts / total, scorer.criterion.bias
+    hidden = bias(shares, segments.owner, sizes)
+    hidden_overall = bias(shares, np.arange(len(segments)), size)
+    classes = np.maximum(np.count_nonzero(scorer.total.parts, axis=0), 2)
+    luck = segments.sum(weight * hidden) / total - hidden_overall
+    luck = (luck / np.maximum(1 - hidden_overall, 1e-12)).clip(0, 1)
+    # Half of all noise columns beat the mean of their luck, so allow one standard deviation more.
+    freedom = np.maximum((segments.lengths - 1) * (classes - 1), 1)
+    luck *= 1 + (1 - luck) * np.sqrt(2 / freedom)
+    kept = 1 - luck / np.maximum(multiway, 1e-300)
+    return np.where(kept > 1e-6, kept, 0)
+
+
+def _without_class_weights(
+    segments: Segments, levels: Stats, stats: Array, squares: Array, scorer: Scorer
+) -> tuple[Stats, Array, Scorer]:
+    """Give every class the same mean weight. Weights that balance the classes make a few rare
+    rows look like many, which says nothing about the column."""
+    evening = segments.repeat(segments.sum(stats[0]) / np.maximum(segments.sum(stats[1]), 1))
+    classes = stats[1] * evening
+    levels = Stats(levels.rows, classes.sum(axis=0), classes[: len(levels.parts)])
+    total = levels.apply(segments.sum)
+    impurity = scorer.criterion.impurity(NodeStats.of_counts(segments.sum(classes)))
+    return levels, squares * np.square(evening), replace(scorer, total=total, unit=1 / impurity)

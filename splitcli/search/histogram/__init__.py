@@ -1,0 +1,1 @@
+"""The splitter for large nodes: sum by bin, bound each bin, and sort only those that could win."""

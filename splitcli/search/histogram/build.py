@@ -1,0 +1,220 @@
+"""The partitions' side of the binned search: sums per bin or level, and the rows of a few bins."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from splitcli.dataset.dataset import CodedRows
+from splitcli.search.histogram.binning import KeyRanges, key_ranges, merge_ranges
+from splitcli.search.nodes import NodeRows
+from splitcli.stats.fixed_point import Quantizer, merge_sparse
+from splitcli.util.arrays import Array, concat_fields, taken
+from splitcli.util.segments import Segments
+
+Within = Callable[[NodeRows], NodeRows]
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """`planes` covers every cell, or only the sorted `cells`."""
+
+    stats: Array
+    cells: Array | None = None
+    ranges: KeyRanges | None = None
+
+    @staticmethod
+    def merge(parts: list[Histogram]) -> Histogram:
+        if sparse := [(part.cells, part.stats) for part in parts if part.cells is not None]:
+            cells, stats = merge_sparse(sparse)
+            return Histogram(stats, cells)
+        stats = parts[0].stats + parts[1].stats
+        for part in parts[2:]:
+            stats += part.stats
+        ranges = [part.ranges for part in parts if part.ranges is not None]
+        return Histogram(stats, None, merge_ranges(ranges) if ranges else None)
+
+    def by_node(self, nodes: int) -> Array:
+        return self.stats.reshape(*self.stats.shape[:2], nodes, -1)
+
+    def used(self) -> tuple[Array, Array]:
+        """The cells that hold rows, and their planes."""
+        if self.cells is not None:
+            return self.cells, self.stats
+        cells = np.flatnonzero(self.stats[0].any(axis=0))
+        return cells, self.stats.take(cells, axis=-1)
+
+
+@dataclass(frozen=True)
+class HistogramSpec:
+    """Asks for one feature's sums in the cells `node × width + (code >> shift)`."""
+
+    slot: int
+    binned: bool  # or else it is among the codes
+    width: int
+    shift: int = 0
+    sparse: bool = False
+
+    def codes(self, node_rows: NodeRows, block: CodedRows, bin_numbers: Array | None) -> Array:
+        source = bin_numbers if self.binned and bin_numbers is not None else block.codes
+        codes = node_rows.of(source[self.slot])
+        return codes >> self.shift if self.shift else codes
+
+
+class _Cells:
+    """Computes `first × width + code` in the narrowest type that holds it, which is much faster."""
+
+    def __init__(self, first: Array, count: int) -> None:
+        self.first, self.count = first.astype(np.min_scalar_type(count)), count
+        self.out = np.empty(len(first), np.intp)
+
+    def __call__(self, width: int, codes: Array) -> Array:
+        narrow = np.promote_types(np.min_scalar_type(self.count * width), codes.dtype)
+        cells = np.multiply(self.first, width, dtype=narrow)
+        cells += codes
+        self.out[:] = cells
+        return self.out
+
+
+def build_histograms(
+    counts: list[HistogramSpec],
+    within: Within,
+    nodes: int,
+    quantizer: Quantizer,
+    node_rows: NodeRows,
+    block: CodedRows,
+    bin_numbers: Array | None = None,
+) -> list[Histogram]:
+    node_rows = within(node_rows).in_table_order(len(block), nodes)
+    quantized, histograms = node_rows.quantized(block, quantizer), []
+    cells = _Cells(quantized.place(nodes, node_rows.node), quantizer.groups * nodes)
+    for count in counts:
+        codes = count.codes(node_rows, block, bin_numbers)
+        if count.sparse:
+            used, stats = quantized.sparse_histogram(
+                node_rows.node * count.width + codes, squares=True
+            )
+            histograms.append(Histogram(stats, used))
+        else:
+            place = cells(count.width, codes)
+            histograms.append(
+                Histogram(quantized.histogram(place, nodes * count.width, not count.binned))
+            )
+    return histograms
+
+
+@dataclass(frozen=True)
+class SubBins:
+    """Divides each of some open bins into `width` narrower ones."""
+
+    low: Array
+    shift: Array
+    width: int
+
+    def cell(self, opened: Array, keys: Array) -> Array:
+        within = (keys - self.low.take(opened)) >> self.shift.take(opened)
+        return opened * self.width + within.view(np.int64)
+
+
+@dataclass(frozen=True)
+class RefineRequest:
+    """Asks about the rows in open bins. `opened[0]` numbers the open cells of `count`, and
+    `opened[i + 1]` those of `zooms[i]`; closed ones have -1. A zoom without a matching
+    `opened` asks for its sums; otherwise the rows themselves are wanted."""
+
+    count: HistogramSpec
+    opened: tuple[Array, ...]
+    subdivisions: tuple[SubBins, ...]
+
+    @cached_property
+    def sieve(self) -> Array:
+        """By node: the first unmerged bin that is open, and how many there are up to the last."""
+        is_open, shift = (self.opened[0] >= 0).reshape(-1, self.count.width), self.count.shift
+        first, stop = is_open.argmax(axis=1), self.count.width - is_open[:, ::-1].argmax(axis=1)
+        return (np.array([first, (stop - first) * is_open.any(axis=1)]) << shift).astype(np.uint16)
+
+
+@dataclass(frozen=True)
+class BinRows:
+    opened: Array
+    keys: Array
+    group: Array
+    weights: Array | None
+    values: Array | None
+
+
+def refine_all(
+    requests: list[RefineRequest],
+    within: Within,
+    quantizer: Quantizer,
+    node_rows: NodeRows,
+    block: CodedRows,
+    bin_numbers: Array,
+) -> list[Histogram | BinRows]:
+    node_rows = within(node_rows)
+    segments = Segments.of(node_rows.node)
+    return [
+        _refine(
+            request,
+            _nearby(request, node_rows, segments, bin_numbers),
+            quantizer,
+            block,
+            bin_numbers,
+        )
+        for request in requests
+    ]
+
+
+def _nearby(
+    request: RefineRequest, node_rows: NodeRows, segments: Segments, bin_numbers: Array
+) -> NodeRows:
+    """The rows from the first to the last open bin of their node: a quick first sieve."""
+    count = request.count
+    low, reach = request.sieve[:, node_rows.node[segments.starts]]
+    if not (involved := reach > 0).any():
+        return node_rows.take(np.zeros(0, np.intp))
+    places = None
+    if 3 * segments.lengths[involved].sum() < len(node_rows.node):
+        starts, segments = segments.starts[involved], Segments(segments.lengths[involved])
+        places = segments.repeat(starts - segments.starts) + np.arange(segments.ends[-1])
+        low, reach = low[involved], reach[involved]
+    rows = node_rows.rows if places is None else node_rows.positions(places)
+    beyond = taken(bin_numbers[count.slot], rows) - segments.repeat(low)
+    near = np.flatnonzero(beyond < segments.repeat(reach))
+    return node_rows.take(near if places is None else places.take(near))
+
+
+def merge_refined(parts: list[Any]) -> Histogram | BinRows:
+    return Histogram.merge(parts) if isinstance(parts[0], Histogram) else concat_fields(parts)
+
+
+def _refine(
+    request: RefineRequest,
+    node_rows: NodeRows,
+    quantizer: Quantizer,
+    block: CodedRows,
+    bin_numbers: Array,
+) -> Histogram | BinRows:
+    count = request.count
+    cell = node_rows.node * count.width + count.codes(node_rows, block, bin_numbers)
+    opened = request.opened[0].take(cell)
+    chosen = np.flatnonzero(opened >= 0)
+    opened, keys = (
+        opened.take(chosen).astype(np.intp),
+        block.keys[count.slot].take(node_rows.positions(chosen)),
+    )
+    for sub_bins, numbering in zip(request.subdivisions, request.opened[1:], strict=False):
+        opened = numbering.take(sub_bins.cell(opened, keys)).astype(np.intp)
+        kept = np.flatnonzero(opened >= 0)
+        chosen, opened, keys = chosen.take(kept), opened.take(kept), keys.take(kept)
+    quantized = node_rows.take(chosen).quantized(block, quantizer)
+    if len(request.subdivisions) < len(request.opened):
+        return BinRows(opened, keys, quantized.group, quantized.weights, quantized.values)
+    sub_bins = request.subdivisions[-1]
+    cell, cells = sub_bins.cell(opened, keys), len(sub_bins.low) * sub_bins.width
+    stats = quantized.histogram(quantized.place(cells, cell), cells)
+    return Histogram(stats, None, key_ranges(cell, cells, keys))

@@ -1,0 +1,100 @@
+"""Which rows of a partition are in which node."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from splitcli.dataset.dataset import CodedRows, Dataset
+from splitcli.errors import SplitError
+from splitcli.partitions.base import Partitions
+from splitcli.stats.fixed_point import QuantizedRows, Quantizer
+from splitcli.stats.node_stats import NodeStats
+from splitcli.util.arrays import ALL, Array, Rows, taken
+from splitcli.util.segments import Segments
+
+
+@dataclass(frozen=True)
+class NodeRows:
+    """Each node's rows are together. A row may be listed more than once, as the folds of
+    cross-validation grow side by side."""
+
+    rows: Rows
+    node: Array
+
+    def within(self, renumbering: Array) -> NodeRows:
+        """The rows of the nodes that get a new number, not -1."""
+        segments = Segments.of(self.node)
+        numbers = renumbering[self.node[segments.starts]]
+        if (kept := numbers >= 0).all():
+            return NodeRows(self.rows, segments.repeat(numbers))
+        rows = self.positions(np.flatnonzero(segments.repeat(kept)))
+        return NodeRows(rows, numbers[kept].repeat(segments.lengths[kept]))
+
+    def in_table_order(self, size: int, count: int) -> NodeRows:
+        """No longer node by node, but much kinder to the cache. Unchanged if a row repeats."""
+        if count == 1 or 16 * len(self.node) < size:
+            return self
+        label = np.full(size, count, np.min_scalar_type(count))
+        label[self.rows] = self.node
+        rows = np.flatnonzero(label != count)
+        return (
+            NodeRows(rows, label.take(rows).astype(np.intp))
+            if len(rows) == len(self.node)
+            else self
+        )
+
+    def take(self, chosen: Array) -> NodeRows:
+        return NodeRows(self.positions(chosen), self.node.take(chosen))
+
+    def positions(self, chosen: Array) -> Array:
+        return chosen if isinstance(self.rows, slice) else self.rows.take(chosen)
+
+    def of(self, array: Array) -> Array:
+        return taken(array, self.rows)
+
+    def outcome(self, block: CodedRows) -> tuple[Array, Array | None]:
+        return self.of(block.target), None if block.weight is None else self.of(block.weight)
+
+    def totals(self, block: CodedRows, count: int, classes: int) -> NodeStats:
+        return NodeStats.of(self.node, count, *self.outcome(block), classes)
+
+    def quantized(self, block: CodedRows, quantizer: Quantizer) -> QuantizedRows:
+        return quantizer.quantized(self.node, *self.outcome(block))
+
+
+@dataclass(frozen=True)
+class Frontier:
+    """Some nodes of equal depth: where their rows are, and what they add up to."""
+
+    node_rows: Partitions[NodeRows]
+    totals: NodeStats
+    parent: Array | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset, node_rows: Partitions[NodeRows], count: int) -> Frontier:
+        totals = partial(NodeRows.totals, count=count, classes=dataset.classes)
+        return cls(node_rows, node_rows.fold(totals, NodeStats.merge, dataset.blocks))
+
+    @classmethod
+    def root(cls, dataset: Dataset, whole_table: bool = False) -> Frontier:
+        root = cls.of(dataset, dataset.blocks.view(partial(_root, whole_table)), 1)
+        if not root.totals.rows[0]:
+            conditions = " and ".join(rule.text(5) for rule in dataset.where)
+            raise SplitError(f"no row with a target has {conditions}. Loosen --where.")
+        return root
+
+
+def _root(whole_table: bool, block: CodedRows) -> NodeRows:
+    if whole_table or block.inside is None:
+        return NodeRows(ALL, np.zeros(len(block), np.intp))
+    rows = np.flatnonzero(block.inside)
+    return NodeRows(rows, np.zeros(len(rows), np.intp))
+
+
+def renumbering(chosen: Array, count: int) -> Array:
+    numbers = np.full(count, -1)
+    numbers[chosen] = np.arange(len(chosen))
+    return numbers

@@ -1,0 +1,274 @@
+"""Chosen splits in the engine's integers: they send rows to branches, and become rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from splitcli.dataset.dataset import CodedRows, Dataset
+from splitcli.dataset.features import Feature
+from splitcli.search.histogram.binning import KeyRanges, key_ranges, merge_ranges
+from splitcli.search.nodes import Frontier, NodeRows, renumbering
+from splitcli.search.thresholds import MISSING_LEFT, MISSING_RIGHT, NONE_MISSING
+from splitcli.stats.node_stats import NodeStats
+from splitcli.stats.ties import TIE
+from splitcli.table.rules import Rule, Threshold, threshold_between
+from splitcli.util.arrays import Array, concat_fields
+from splitcli.util.segments import Segments
+from splitcli.util.sorting import ONE, group_order, sort_order
+
+DENSE_ROUTES = 1 << 22
+
+
+@dataclass(frozen=True)
+class CodedSplits:
+    """Arrays run over the splits. Branches are numbered across all of them, in order."""
+
+    feature: Array
+    slot: Array
+    wide: Array
+    ordered: Array
+    missing_key: Array
+    cut: Array
+    side: Array
+    branches: Segments
+    # A row's *route* is its split's `offset`, plus its level's code or its side of the cut.
+    offset: Array
+    routes: Array  # sorted
+    destinations: Array  # the branch of each of `routes`
+    one_against_rest: bool
+    # The branch for a level that its split never saw. Only new rows need it.
+    fallback: Array | None = None
+
+    @classmethod
+    def of(
+        cls,
+        dataset: Dataset,
+        feature: Array,
+        cut: Array,
+        side: Array,
+        levels: Array,
+        one_against_rest: bool = False,
+    ) -> CodedSplits:
+        """`levels` has three rows: split, level code, and branch within the split."""
+        ordered, missing_key = dataset.ordered[feature], dataset.missing_keys[feature]
+        widths = np.where(ordered, ONE, missing_key).astype(np.int64) + 1
+        offset = np.concatenate(([0], widths.cumsum()))
+        cuts = np.flatnonzero(ordered)
+        sides = np.tile([0, 1], len(cuts))
+        split, code, branch = np.concatenate((levels, [cuts.repeat(2), sides, sides]), axis=1)
+        order, routes = sort_order(offset[split] + code)
+        counts = np.zeros(len(feature), np.int64)
+        np.maximum.at(counts, split, branch + 1)
+        branches = Segments(counts)
+        destinations = (branches.starts[split] + branch)[order]
+        about = (
+            feature,
+            dataset.slots[feature],
+            dataset.wide[feature],
+            ordered,
+            missing_key,
+            cut,
+            side,
+        )
+        return cls(*about, branches, offset, routes, destinations, one_against_rest)
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+    @property
+    def branch_count(self) -> int:
+        return int(self.branches.lengths.sum())
+
+    @property
+    def _right_span(self) -> Array:
+        """A row goes right if its key is past the cut by less than this."""
+        span = self.missing_key - self.cut - (self.side == MISSING_LEFT)
+        return np.where(self.ordered, span, np.uint64(0))
+
+    def route(self, node_rows: NodeRows, block: CodedRows) -> tuple[NodeRows, KeyRanges]:
+        """The rows in their branches, and the gap around each cut."""
+        split = node_rows.node
+        rows = np.arange(len(block)) if isinstance(node_rows.rows, slice) else node_rows.rows
+        segments = Segments.of(split)
+        own = split[segments.starts]
+        route, ordered = segments.repeat(self.offset[own]), self.ordered[own]
+        gaps = key_ranges(split[:0], len(self), self.cut[:0])
+        cells = self._cells(block, segments, own, rows)
+        if not ordered.all():
+            route += (cells * segments.repeat(~ordered)).view(np.int64)
+        if ordered.any():
+            # Keys up to the cut wrap round to the top, so the least and greatest of the
+            # differences are the nearest keys above and below it.
+            cells -= segments.repeat(self.cut[own] + ONE)
+            np.minimum.at(gaps.low, own, segments.min(cells))
+            np.maximum.at(gaps.high, own, segments.max(cells))
+            route += cells < segments.repeat(self._right_span[own])
+        branch = self._destination(route)
+        if self.fallback is not None:
+            branch = np.where(branch < 0, segments.repeat(self.fallback[own]), branch)
+        # All first branches, then all second ones, and so on: each node's rows stay together.
+        within = branch - segments.repeat(self.branches.starts[own])
+        order = group_order(within, self.branches.lengths.max())
+        return NodeRows(rows.take(order), branch.take(order)), gaps
+
+    def _cells(self, block: CodedRows, segments: Segments, splits: Array, rows: Array) -> Array:
+        """Each row's key or code in the feature of its run's split."""
+        cells = np.zeros(len(rows), np.uint64)
+        for matrix, holds in ((block.keys, self.wide[splits]), (block.codes, ~self.wide[splits])):
+            if holds.any():
+                places = segments.repeat(self.slot[splits] * holds * len(block)) + rows
+                np.copyto(cells, matrix.take(places, mode="wrap"), where=segments.repeat(holds))
+        return cells
+
+    def _destination(self, route: Array) -> Array:
+        if self.offset[-1] <= DENSE_ROUTES:
+            table = np.full(self.offset[-1], -1)
+            table[self.routes] = self.destinations
+            return table.take(route)
+        place = np.searchsorted(self.routes, route).clip(max=len(self.routes) - 1)
+        return np.where(self.routes[place] == route, self.destinations[place], -1)
+
+    def apply(
+        self, dataset: Dataset, nodes: Frontier, parents: Array
+    ) -> tuple[Frontier, ChildStats]:
+        """Apply each split to its node in `parents`."""
+        move = partial(self._move, renumbering(parents, len(nodes.totals)), dataset.classes)
+        moved = nodes.node_rows.map(move, dataset.blocks)
+        measured = moved.fold(_measurement, ChildStats.merge)
+        parent = self.branches.repeat(parents)
+        return Frontier(moved.view(_placement), measured.totals, parent), measured
+
+    def _move(
+        self, numbers: Array, classes: int, node_rows: NodeRows, block: CodedRows
+    ) -> tuple[NodeRows, ChildStats]:
+        moved, gaps = self.route(node_rows.within(numbers), block)
+        return moved, ChildStats(moved.totals(block, self.branch_count, classes), gaps)
+
+    def measure(self, dataset: Dataset, root: Frontier) -> ChildStats:
+        """Try every split on the same node."""
+        measure = partial(self._measure, dataset.classes)
+        return root.node_rows.fold(measure, ChildStats.merge, dataset.blocks)
+
+    def _measure(self, classes: int, root: NodeRows, block: CodedRows) -> ChildStats:
+        outcome, spans = root.outcome(block), self._right_span
+        gaps = key_ranges(root.node[:0], len(self), self.cut[:0])
+        totals = []
+        for split, count in enumerate(self.branches.lengths.tolist()):
+            cells = root.of((block.keys if self.wide[split] else block.codes)[self.slot[split]])
+            if self.ordered[split]:
+                past = cells - (self.cut[split] + ONE)
+                if len(past):
+                    gaps.low[split], gaps.high[split] = past.min(), past.max()
+                branch = (past < spans[split]).view(np.uint8)
+            else:
+                codes, branches = self._levels(split)
+                table = np.zeros(int(self.missing_key[split]) + 1, np.min_scalar_type(count))
+                table[codes] = branches
+                branch = table.take(cells)
+            totals.append(NodeStats.of(branch, count, *outcome, classes))
+        return ChildStats(concat_fields(totals), gaps)
+
+    def _levels(self, split: int) -> tuple[Array, Array]:
+        start, stop = self.routes.searchsorted(self.offset[split : split + 2])
+        branches = self.destinations[start:stop] - self.branches.starts[split]
+        return self.routes[start:stop] - self.offset[split], branches
+
+    def neighbours(self, measured: ChildStats) -> tuple[Array, Array]:
+        """The keys on either side of each cut; the upper may be the missing key."""
+        return measured.gaps.high + self.cut + ONE, measured.gaps.low + self.cut + ONE
+
+    def for_new_rows(self, dataset: Dataset, measured: ChildStats) -> CodedSplits:
+        """Cut in the middle of each gap, and send what a node never saw to its largest branch."""
+        segments, weight = self.branches, measured.totals.weight
+        largest = segments.first(weight >= segments.repeat(segments.max(weight)) * (1 - TIE))
+        lower, upper = self.neighbours(measured)
+        cut = self.missing_key - ONE
+        for feature, some in self._by_feature(np.flatnonzero(upper < self.missing_key)):
+            cut[some] = dataset.features[feature].middle(lower[some], upper[some])
+        to_largest = np.where(largest == segments.starts, MISSING_LEFT, MISSING_RIGHT)
+        side = np.where(self.side == NONE_MISSING, to_largest, self.side)
+        return replace(self, cut=cut, side=side, fallback=largest)
+
+    def _by_feature(self, splits: Array) -> Iterator[tuple[int, Array]]:
+        """Those of `splits` that cut numbers or dates, grouped by feature."""
+        splits = splits[self.ordered[splits]]
+        order, features = sort_order(self.feature[splits])
+        segments = Segments.of(features)
+        for start, stop in zip(segments.starts.tolist(), segments.ends.tolist(), strict=True):
+            yield features[start], splits[order[start:stop]]
+
+    def rules(self, dataset: Dataset, measured: ChildStats, wanted: Array) -> list[list[Rule]]:
+        """The rule of each branch of the `wanted` splits."""
+        lower, upper = self.neighbours(measured)
+        thresholds: dict[int, Threshold] = {}
+        for index, some in self._by_feature(wanted[upper[wanted] < self.missing_key[wanted]]):
+            pairs = dataset.features[index].values(np.array([lower[some], upper[some]]))
+            sides = pairs if pairs.dtype.kind == "M" else pairs.tolist()
+            thresholds.update(zip(some.tolist(), map(threshold_between, *sides), strict=True))
+        rules = []
+        about = (wanted, self.feature[wanted], self.side[wanted])
+        for split, index, side in zip(*(array.tolist() for array in about), strict=True):
+            feature = dataset.features[index]
+            if feature.ordered:
+                rules.append(cut_rules(feature.name, thresholds.get(split), side))
+                continue
+            rules.append(_level_rules(feature, *self._levels(split)))
+            start, (single, rest) = self.branches.starts[split], rules[-1][:2]
+            # Unseen levels follow the largest branch, so only that may be written as "not".
+            weight = measured.totals.weight
+            if self.one_against_rest and weight[start + 1] > weight[start] * (1 + TIE):
+                rules[-1][1] = the_rest(single, rest)
+        return rules
+
+
+def cut_rules(name: str, threshold: Threshold | None, side: int) -> list[Rule]:
+    if threshold is None:
+        assert side != NONE_MISSING
+        return [Rule(name), Rule(name, levels=(), missing=True)]
+    return [
+        Rule(name, at_most=threshold, missing=side == MISSING_LEFT),
+        Rule(name, above=threshold, missing=side == MISSING_RIGHT),
+    ]
+
+
+def the_rest(single: Rule, rest: Rule) -> Rule:
+    return replace(rest, levels=single.levels, others=True) if len(rest.levels or ()) > 1 else rest
+
+
+def _level_rules(feature: Feature, codes: Array, branches: Array) -> list[Rule]:
+    names, missing = feature.level_names, feature.missing_key
+    groups: list[list[int]] = [[] for _ in range(branches.max() + 1)]
+    for code, branch in zip(codes.tolist(), branches.tolist(), strict=True):
+        groups[branch].append(code)
+    return [
+        Rule(
+            feature.name,
+            levels=tuple([names[code] for code in group if code != missing]),
+            missing=group[-1] == missing,
+            boolean=feature.summary.level_type is bool,
+        )
+        for group in groups
+    ]
+
+
+@dataclass(frozen=True)
+class ChildStats:
+    totals: NodeStats  # by branch
+    gaps: KeyRanges  # by split: the least and greatest of key - cut - 1, which wraps round
+
+    @staticmethod
+    def merge(parts: list[ChildStats]) -> ChildStats:
+        totals = NodeStats.merge([part.totals for part in parts])
+        return ChildStats(totals, merge_ranges([part.gaps for part in parts]))
+
+
+def _placement(moved: tuple[NodeRows, ChildStats]) -> NodeRows:
+    return moved[0]
+
+
+def _measurement(moved: tuple[NodeRows, ChildStats]) -> ChildStats:
+    return moved[1]

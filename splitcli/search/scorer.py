@@ -1,0 +1,47 @@
+"""A criterion bound to the totals of some nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from splitcli.criteria.base import Criterion
+from splitcli.stats.fixed_point import Stats
+from splitcli.util.arrays import Array
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Turns the sums of one side of a cut into a share of its node's impurity."""
+
+    criterion: Criterion
+    min_leaf: int
+    total: Stats
+    unit: Array  # share per unit of gain on the integer scale
+
+    def apply(self, change: Callable[[Array], Array]) -> Scorer:
+        return Scorer(self.criterion, self.min_leaf, self.total.apply(change), change(self.unit))
+
+    def take(self, nodes: Array) -> Scorer:
+        return self.apply(lambda array: array.take(nodes, axis=-1))
+
+    def terms(self, parts: Array, weight: Array) -> Array:
+        return self.criterion.cut_terms(
+            parts, weight, self.total.parts, self.total.weight, self.unit
+        )
+
+    def add_up(self, terms: Array) -> Array:
+        return terms[0] if len(terms) == 1 else terms.sum(axis=0)
+
+    def share(self, left: Stats) -> Array:
+        return self.add_up(self.terms(left.parts, left.weight))
+
+    def allows(self, left: Stats) -> Array:
+        return (left.rows >= self.min_leaf) & (left.rows <= self.total.rows - self.min_leaf)
+
+    def branch_shares(self, branches: Stats) -> Array:
+        total = self.total
+        gains = self.criterion.branch_gains(
+            branches.parts, branches.weight, total.parts, total.weight
+        )
+        return gains * self.unit

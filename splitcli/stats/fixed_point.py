@@ -1,0 +1,246 @@
+"""The target as integers that add up exactly, in any order and across any partitions.
+
+Each node has its own fixed-point scale, chosen so that its sums nearly fill 62 bits. Each row
+falls in a *group*: its class, numbered among the classes present in its node, or in regression
+whether it lies above the node's centre.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from splitcli.stats.node_stats import NodeStats
+from splitcli.util.arrays import Array
+from splitcli.util.segments import Segments
+from splitcli.util.sorting import sort_order
+
+# Scales are rounded from float totals. An irrational factor keeps round numbers away from the
+# rounding boundaries, where the order of the rows could tip them.
+_OFF_ROUND = 2**0.5
+ROW_BITS = 38
+OFF_CENTRE = 1.0  # standard deviations
+
+
+@dataclass(frozen=True)
+class Stats:
+    """Arrays that broadcast together; `parts` has one more, leading axis."""
+
+    rows: Array
+    weights: Array | None
+    parts: Array
+
+    @property
+    def weight(self) -> Array:
+        return self.rows if self.weights is None else self.weights
+
+    def apply(self, change: Callable[[Array], Array]) -> Stats:
+        weights = None if self.weights is None else change(self.weights)
+        return Stats(change(self.rows), weights, change(self.parts))
+
+    def take(self, index: Array) -> Stats:
+        return self.apply(lambda array: array.take(index, axis=-1))
+
+    def __getitem__(self, index: Any) -> Stats:
+        index = index if isinstance(index, tuple) else (index,)
+        return self.apply(lambda array: array[..., *index])
+
+    def combine(self, other: Stats, operation: Callable[[Array, Array], Array]) -> Stats:
+        weights = None if self.weights is None else operation(self.weight, other.weight)
+        return Stats(operation(self.rows, other.rows), weights, operation(self.parts, other.parts))
+
+    def __add__(self, other: Stats) -> Stats:
+        return self.combine(other, np.add)
+
+    def __sub__(self, other: Stats) -> Stats:
+        return self.combine(other, np.subtract)
+
+
+@dataclass(frozen=True)
+class Quantizer:
+    """How the rows of some nodes become integers. Arrays run over those nodes."""
+
+    groups: int
+    weight_factor: Array | None
+    square_factor: Array | None  # takes a weight on this scale to the root of its stored square
+    group_of_class: Array | None = None  # (nodes, classes); None where that is the class itself
+    centre: Array | None = None
+    factor: Array | None = None
+
+    @classmethod
+    def of(cls, totals: NodeStats, heaviest: float | None) -> Quantizer:
+        """`heaviest` is the greatest weight of any row, if there are weights."""
+        weight_factor = square_factor = None
+        if heaviest is not None:
+            weight_factor = _filling(totals.weight)
+            most_squares = totals.weight * np.minimum(totals.weight, heaviest)
+            square_factor = np.sqrt(_filling(most_squares)) / weight_factor
+        weights = (weight_factor, square_factor)
+        if totals.regression:
+            spread = np.sqrt(totals.squares / totals.weight)
+            step = np.ldexp(1.0, np.frexp(spread * _OFF_ROUND)[1] - 6)
+            centre = totals.low + np.floor(totals.mean_above_low / step + _OFF_ROUND - 1) * step
+            off_centre = np.abs(centre - totals.low - totals.mean_above_low)
+            reach = np.where(off_centre > 2 * step, spread + off_centre, spread)
+            return cls(2, *weights, None, centre, _filling(totals.weight * reach))
+        present = totals.counts > 0
+        if present.all():
+            return cls(len(present), *weights)
+        numbered = np.ascontiguousarray(present.cumsum(axis=0).T - 1)
+        return cls(max(2, int(numbered.max()) + 1), *weights, numbered)
+
+    @property
+    def regression(self) -> bool:
+        return self.centre is not None
+
+    @property
+    def part_count(self) -> int:
+        return 1 if self.groups == 2 else self.groups
+
+    @property
+    def stats(self) -> int:
+        return 1 + (self.weight_factor is not None) * 2 + self.regression
+
+    def quantized(self, node: Array, target: Array, weight: Array | None) -> QuantizedRows:
+        weights = squares = None
+        if weight is not None and self.weight_factor is not None and self.square_factor is not None:
+            weights = np.ceil(weight * self.weight_factor.take(node)).astype(np.int64)
+            squares = np.rint(np.square(weights * self.square_factor.take(node))).astype(np.int64)
+        if self.centre is not None and self.factor is not None:
+            deviation = target - self.centre.take(node)
+            deviation *= self.factor.take(node)
+            if weight is not None:
+                deviation *= weight
+            values = np.rint(deviation, out=deviation).astype(np.int64)
+            return QuantizedRows(self, values > 0, weights, values, squares)
+        if self.group_of_class is not None:
+            target = self.group_of_class.take(node * self.group_of_class.shape[1] + target)
+        return QuantizedRows(self, target, weights, None, squares)
+
+    def take(self, nodes: Array) -> Quantizer:
+        arrays = (
+            self.weight_factor,
+            self.square_factor,
+            self.group_of_class,
+            self.centre,
+            self.factor,
+        )
+        return Quantizer(
+            self.groups, *(array if array is None else array[nodes] for array in arrays)
+        )
+
+    def is_fine_enough(self, ideal: Quantizer, totals: NodeStats) -> bool:
+        """Whether these nodes can keep an ancestor's scale and lose no digit that matters."""
+        # The ideal scale gives a row 2**61 / rows steps, on average.
+        slack = np.maximum(2.0 ** (61 - ROW_BITS) / totals.rows, 2)
+        pairs = ((self.weight_factor, ideal.weight_factor), (self.factor, ideal.factor))
+        if not all(own is None or (own * slack >= best).all() for own, best in pairs):
+            return False
+        if self.centre is None:
+            return self.groups <= 2 * ideal.groups
+        # Far from the centre, sums cancel and the bounds on bins grow loose.
+        off_centre = np.abs(totals.mean - self.centre) / np.sqrt(totals.squares / totals.weight)
+        return bool(
+            off_centre.max() < 100 and np.average(off_centre, weights=totals.rows) < OFF_CENTRE
+        )
+
+    def units(self, impurity: Array) -> Array:
+        """Share of each node's impurity per unit of gain on this scale."""
+        if self.factor is None:
+            return 1 / impurity
+        ratio = (1.0 if self.weight_factor is None else self.weight_factor) / self.factor
+        return np.square(ratio / np.sqrt(impurity))
+
+    def slopes(self, totals: NodeStats) -> Array | None:
+        """Regression: the most that a unit of weight can lower and raise a sum, (2, nodes)."""
+        if self.centre is None or self.factor is None:
+            return None
+        reach = np.maximum([self.centre - totals.low, totals.high - self.centre], 0) * self.factor
+        # The 1 allows for rounding a row to an integer.
+        return 1 + (reach if self.weight_factor is None else reach / self.weight_factor)
+
+    def sums(self, stats: Array) -> Stats:
+        """Add up the groups of a tally, (planes, groups, ...)."""
+        weights = None if self.weight_factor is None else stats[1].sum(axis=0)
+        if self.regression:
+            parts = stats[-1].sum(axis=0, keepdims=True)
+        else:
+            parts = stats[0 if weights is None else 1][: self.part_count]
+        return Stats(stats[0].sum(axis=0), weights, parts)
+
+
+def _filling(total: Array) -> Array:
+    """The power of two that brings `total` to between 2**60 and 2**62."""
+    return np.ldexp(1.0, np.minimum(62 - np.frexp(total * _OFF_ROUND)[1], 1000))
+
+
+@dataclass(frozen=True)
+class QuantizedRows:
+    """Rows on their nodes' scales."""
+
+    quantizer: Quantizer
+    group: Array
+    weights: Array | None
+    values: Array | None
+    squares: Array | None = None  # of the weights
+
+    def take(self, rows: Array) -> QuantizedRows:
+        weights, values = (a if a is None else a.take(rows) for a in (self.weights, self.values))
+        return QuantizedRows(self.quantizer, self.group.take(rows), weights, values)
+
+    def each(self) -> Stats:
+        """The sums of each row alone."""
+        if self.values is not None:
+            parts = self.values[None]
+        else:
+            parts = (self.group == np.arange(self.quantizer.part_count)[:, None]).astype(np.int64)
+            if self.weights is not None:
+                parts *= self.weights
+        return Stats(np.ones(len(self.group), np.int64), self.weights, parts)
+
+    def place(self, cells: int, start: Array | int = 0) -> Array:
+        """Where each row's group begins in a tally of so many cells, plus `start`."""
+        place = np.multiply(self.group, cells, dtype=np.intp)
+        place += start
+        return place
+
+    def histogram(self, place: Array, cells: int, squares: bool = False) -> Array:
+        """Sum the rows into (planes, groups, cells). `place` is `self.place` plus the cell, and
+        may hold several copies of the rows along a leading axis.
+
+        The planes are rows; if weighted, weight and squared weight; in regression, the target.
+        """
+        size = self.quantizer.groups * cells
+        stats = np.zeros((self.quantizer.stats, size), np.int64)
+
+        def add_up(sums: Array, amounts: Array | int) -> None:
+            tiled = place.ndim > 1 and isinstance(amounts, np.ndarray)
+            np.add.at(sums, place.ravel(), np.tile(amounts, len(place)) if tiled else amounts)
+
+        add_up(stats[0], 1)
+        if self.values is not None:
+            add_up(stats[-1], self.values)
+        if self.weights is not None:
+            add_up(stats[1], self.weights)
+        if squares and self.squares is not None:
+            add_up(stats[2], self.squares)
+        return stats.reshape(len(stats), self.quantizer.groups, cells)
+
+    def sparse_histogram(self, cell: Array, squares: bool = False) -> tuple[Array, Array]:
+        """The cells in use, sorted, and a tally of those alone."""
+        order, ordered = sort_order(cell.ravel())
+        segments = Segments.of(ordered)
+        dense = np.empty(cell.size, np.intp)
+        dense[order] = segments.owner
+        place = dense.reshape(cell.shape) + self.place(len(segments))
+        return ordered[segments.starts], self.histogram(place, len(segments), squares)
+
+
+def merge_sparse(histograms: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    order, cells = sort_order(np.concatenate([cells for cells, _ in histograms]))
+    stats = np.concatenate([stats for _, stats in histograms], axis=-1).take(order, axis=-1)
+    segments = Segments.of(cells)
+    return cells[segments.starts], segments.sum(stats) if len(cells) else stats

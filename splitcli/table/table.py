@@ -1,0 +1,100 @@
+"""A table as every command sees it: named columns, in partitions that are pandas frames."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import pandas as pd
+
+from splitcli.errors import SplitError
+from splitcli.partitions.base import InMemory, Partitions, added
+from splitcli.table.columns import Column, Kind, column_of
+from splitcli.table.conventions import NO_CONVENTIONS, Conventions
+from splitcli.util.arrays import ALL, Rows
+from splitcli.util.names import find_name, find_names, unique_names
+
+# Large enough that NumPy, not Python, takes the time; small enough to stay in the cache.
+PARTITION_ROWS = 260_000
+
+Columns = dict[str, Column]
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]
+    frames: Partitions[pd.DataFrame]
+    source: str = "the table"
+    notes: list[str] = field(default_factory=list)
+    reading: dict[str, Any] = field(default_factory=dict)
+    # Where the reader made it: each column's kind, and the columns that follow these in each
+    # frame, as they were written.
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    verbatim: Sequence[str] = ()
+    conventions: Conventions = NO_CONVENTIONS
+    # Whether its frames may be dropped once they are coded, which halves the memory needed.
+    single_use: bool = False
+
+    @classmethod
+    def of(cls, data: Any) -> Table:
+        if isinstance(data, Table):
+            return data
+        if isinstance(data, pd.DataFrame):
+            frames: Partitions[pd.DataFrame] = InMemory([data])
+        elif type(data).__module__.startswith("dask") and hasattr(data, "columns"):
+            from splitcli.partitions.cluster import dask_partitions
+
+            frames = dask_partitions(data)
+        else:
+            raise SplitError(
+                f"expected a DataFrame, not {type(data).__name__}. "
+                "splitcli.read_table(path) reads one from a file."
+            )
+        conventions = Conventions.from_dict(getattr(data, "attrs", {}).get("splitcli", {}))
+        return cls(
+            unique_names([str(name) for name in data.columns]), frames, conventions=conventions
+        )
+
+    @property
+    def rows(self) -> int:
+        return self.frames.fold(len, added)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def find(self, name: object) -> str:
+        return find_name(str(name), self.positions, self.source)
+
+    def find_all(self, names: Sequence[str]) -> list[str]:
+        return find_names(names, self.positions, self.source)
+
+    def columns(self, names: Sequence[str]) -> Partitions[Columns]:
+        wanted = {self.positions[name]: name for name in names}
+        parts = self.frames.view(partial(columns_of, wanted))
+        if self.single_use:
+            self.frames.release()
+        if not (parts.in_memory and len(parts) == 1 and names):
+            return parts
+        # A whole frame is typed before it is cut, so that its pieces agree on every kind.
+        (whole,) = parts.stream(lambda columns: columns)
+        rows = len(whole[names[0]])
+        if rows <= PARTITION_ROWS:
+            return parts
+        count = 2 * -(-rows // (2 * PARTITION_ROWS))
+        cuts = [slice(rows * i // count, rows * (i + 1) // count) for i in range(count)]
+        return InMemory([take_rows(whole, cut) for cut in cuts])
+
+
+def columns_of(wanted: dict[int, str], frame: pd.DataFrame) -> Columns:
+    return {
+        wanted[position]: column_of(series)
+        for position, (_, series) in enumerate(frame.items())
+        if position in wanted
+    }
+
+
+def take_rows(columns: Columns, rows: Rows) -> Columns:
+    return columns if rows is ALL else {name: column.take(rows) for name, column in columns.items()}

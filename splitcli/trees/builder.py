@@ -1,0 +1,141 @@
+"""From options to a finished tree: decide the limits, grow, prune, and write out the nodes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from splitcli.analysis.identifiers import identifiers, require_identifiers
+from splitcli.analysis.ranking import problem_of
+from splitcli.dataset.dataset import Dataset
+from splitcli.dataset.duplicates import with_copies_together
+from splitcli.options import DEFAULT_LEAVES, MAX_DEPTH, SplitMode, SplitOptions, TreeOptions
+from splitcli.results.split import Split
+from splitcli.search.nodes import Frontier
+from splitcli.search.params import SearchParams
+from splitcli.search.splitter import Splitter
+from splitcli.stats.node_stats import NodeSummary
+from splitcli.table.rules import Rule
+from splitcli.trees.cross_validation import predictions, prune_by_validation
+from splitcli.trees.grower import Layer, Limits, Stop, grow_layers
+from splitcli.trees.model import Node, TreeModel
+from splitcli.trees.pruning import prune_at
+from splitcli.util.arrays import Array
+
+# Under --prune cv, a mean of fewer rows than this predicts badly however the tree is cut back.
+VALIDATED_REGRESSION_LEAF = 3
+
+_Arrival = tuple[Rule | None, NodeSummary]
+
+
+def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> TreeModel:
+    sizes = (shape.max_depth, shape.max_leaves, shape.min_share, shape.ccp_alpha, shape.prune)
+    by_default = options.min_leaf is None and all(size is None for size in sizes)
+    limits = Limits(
+        MAX_DEPTH if shape.max_depth is None else shape.max_depth,
+        DEFAULT_LEAVES if by_default else shape.max_leaves,
+        shape.min_share or 0.0,
+    )
+    if shape.prune:
+        dataset, options = with_copies_together(dataset), _for_validation(dataset, options)
+    require_identifiers(dataset, options)
+    splitter = Splitter(dataset)
+    skipped = identifiers(splitter, options)
+    params = replace(
+        SearchParams.of(dataset, options),
+        searched=~skipped,
+        need_all_features=dataset.target.criterion.is_ratio,
+        most_branches=limits.max_leaves or np.inf,
+    )
+    thorough = replace(params, need_all_features=params.need_all_features or shape.competitors > 0)
+    with_rivals = replace(limits, competitors=shape.competitors)
+    layers = grow_layers(splitter, thorough, with_rivals, Frontier.root(dataset))
+    pruning = prune_by_validation(splitter, params, limits, layers) if shape.prune else None
+    if shape.ccp_alpha:
+        prune_at(layers, shape.ccp_alpha)
+    nodes, stops = _nodes(dataset, layers, predictions(layers, pruning.shrinkage if pruning else 0))
+    used = {node.feature for node in nodes}
+    names = [feature.name for feature, skip in zip(dataset.features, skipped, strict=True) if skip]
+    names += [feature.name for feature in dataset.hashed]
+    return TreeModel(
+        problem_of(dataset, options),
+        nodes,
+        {feature.name: feature.kind for feature in dataset.features if feature.name in used},
+        stopped=_reasons(stops, limits, params.min_leaf, by_default),
+        skipped=tuple(sorted(names)),
+        pruning=pruning,
+        notes=tuple(dataset.notes),
+    )
+
+
+def _for_validation(dataset: Dataset, options: SplitOptions) -> SplitOptions:
+    split = SplitMode.BINARY if options.split is SplitMode.AUTO else options.split
+    min_leaf = options.min_leaf or (1 if dataset.classes else VALIDATED_REGRESSION_LEAF)
+    return replace(options, split=split, min_leaf=min_leaf)
+
+
+def _nodes(
+    dataset: Dataset, layers: list[Layer], predicted: list[Array]
+) -> tuple[tuple[Node, ...], Counter[int]]:
+    """The nodes that are left, level by level, and why the leaves among them stopped."""
+    classes, nodes = dataset.target.classes, list[Node]()
+    stops: Counter[int] = Counter()
+    alive = np.zeros(1, int)
+    arrivals: list[_Arrival] = [(None, dataset.target.criterion.summaries(layers[0].totals)[0])]
+    for layer, values in zip(layers, predicted, strict=True):
+        stops.update(layer.stop[alive].tolist())
+        splitting = alive[layer.stop[alive] == Stop.SPLIT]
+        splits = _described(dataset, layer, splitting)
+        first_child, following = len(nodes) + len(alive), list[_Arrival]()
+        about = zip(alive.tolist(), arrivals, values[alive].tolist(), strict=True)
+        for index, (rule, group), value in about:
+            prediction = classes[value] if classes else value + dataset.target.offset
+            if index not in splits:
+                nodes.append(Node(rule, group, prediction))
+                continue
+            split, *rivals = splits[index]
+            start = first_child + len(following)
+            following += [(branch.rule, branch.group) for branch in split.branches]
+            children = tuple(range(start, first_child + len(following)))
+            figures = (split.feature, split.gain, split.score, split.exact)
+            nodes.append(Node(rule, group, prediction, children, *figures, tuple(rivals)))
+        if layer.chosen is None or not following:
+            break
+        kept = np.isin(layer.chosen.nodes, splitting)
+        alive, arrivals = np.flatnonzero(layer.chosen.splits.branches.repeat(kept)), following
+    return tuple(nodes), stops
+
+
+def _described(dataset: Dataset, layer: Layer, splitting: Array) -> dict[int, list[Split]]:
+    """Each splitting node's split, then its runners-up."""
+    described: dict[int, list[Split]] = {}
+    if layer.chosen is not None and layer.measured is not None:
+        for chosen, measured in [(layer.chosen, layer.measured), *layer.competitors]:
+            wanted = np.flatnonzero(np.isin(chosen.nodes, splitting))
+            splits = chosen.describe(dataset, measured, wanted)
+            for node, split in zip(chosen.nodes[wanted].tolist(), splits, strict=True):
+                described.setdefault(node, []).append(split)
+    return described
+
+
+def _reasons(
+    stops: Counter[int], limits: Limits, min_leaf: int, by_default: bool
+) -> tuple[str, ...]:
+    if stops.keys() <= {Stop.SPLIT, Stop.PURE}:
+        return ("every leaf is pure",)
+    deepest = limits.max_depth == MAX_DEPTH
+    reasons = {
+        Stop.MAX_LEAVES: f"the default limit of {DEFAULT_LEAVES} leaves (any size option lifts it)"
+        if by_default
+        else f"--max-leaves {limits.max_leaves}",
+        Stop.MAX_DEPTH: f"the depth limit of {MAX_DEPTH}"
+        if deepest
+        else f"--max-depth {limits.max_depth}",
+        Stop.PRUNED: "pruning",
+        Stop.MIN_SHARE: f"--min-share {limits.min_share:g}",
+        Stop.MIN_LEAF: f"--min-leaf {min_leaf}",
+        Stop.NO_GAIN: "no split scores above zero",
+    }
+    return tuple(reason for stop, reason in reasons.items() if stops[stop])

@@ -1,0 +1,149 @@
+"""Choose a tree's size, and how far its means shrink, by repeated cross-validation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from splitcli.dataset.dataset import CodedRows, Dataset
+from splitcli.dataset.duplicates import copy_numbers, row_hashes
+from splitcli.search.nodes import Frontier, NodeRows
+from splitcli.search.params import SearchParams
+from splitcli.search.splitter import Splitter
+from splitcli.stats.node_stats import NodeStats
+from splitcli.stats.ties import TIE
+from splitcli.trees.grower import Layer, Limits, grow_layers
+from splitcli.trees.model import Candidate, Pruning
+from splitcli.trees.pruning import cut_back, lifetimes, over_leaves
+from splitcli.util.arrays import Array, batches, mix
+from splitcli.util.segments import Segments
+
+# Strengths are fractions of the root's risk, so they mean the same in every fold.
+STRENGTHS = np.concatenate(([0], np.geomspace(1e-6, 1, 73)))
+SHRINKAGES = (0, 3, 10, 30, 100)
+# A tree is as good as the best if its error is within this fraction of it, or this many
+# standard errors.
+NEGLIGIBLE = 0.01
+STANDARD_ERRORS = 0.4
+SIDE_BY_SIDE_ROWS = 400_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    folds: int
+    repeats: int
+
+    @classmethod
+    def for_rows(cls, rows: int) -> Plan:
+        """Small tables need repeats to steady the choice; large ones cannot afford them."""
+        return cls(10, 3) if rows <= 2_000 else cls(10, 1) if rows <= 50_000 else cls(5, 1)
+
+
+def prune_by_validation(
+    splitter: Splitter, params: SearchParams, limits: Limits, layers: list[Layer]
+) -> Pruning:
+    """Cut `levels` back. The dataset must have identical rows in the same partition."""
+    dataset, rows = splitter.dataset, int(layers[0].totals.rows[0])
+    plan, size = Plan.for_rows(rows), len(STRENGTHS)
+    shrinkages = (0,) if dataset.classes else SHRINKAGES
+    losses = np.zeros((len(shrinkages), size))
+    for training, held_out in _folds(dataset, plan, rows):
+        forest = grow_layers(splitter, params, limits, training)
+        counts = lifetimes(forest, _relative_risks(forest), STRENGTHS)
+        tested = list(_follow(dataset, forest, held_out))
+        for loss, shrinkage in zip(losses, shrinkages, strict=True):
+            errors = list(map(_errors, tested, predictions(forest, shrinkage)))
+            loss += over_leaves(forest, counts, errors, size)
+    root = layers[0].totals
+    worst = root.weight[0] if dataset.classes else root.squares[0] or 1.0
+    scores = 1 - losses / plan.repeats / worst
+    counts = lifetimes(layers, _relative_risks(layers), STRENGTHS)
+    leaves = over_leaves(layers, counts, [np.ones(len(count)) for count in counts], size).round()
+    # Each subtree is judged at the middle of the strengths that give it; the root, at the last.
+    subtrees = Segments.of(leaves)
+    judged = np.append((subtrees.starts + subtrees.lengths // 2)[:-1], size - 1)
+    scores = scores[:, judged]
+    best = int((scores.max(axis=1) >= scores.max() - TIE).argmax())
+    choice = _choice(1 - scores[best], rows, bool(dataset.classes))
+    cut_back(layers, counts, judged[choice])
+    curve = tuple(map(Candidate, leaves[judged].astype(int).tolist(), scores[best].tolist()))
+    chosen, curve = curve[choice], curve[::-1]
+    return Pruning(plan.folds, plan.repeats, params.min_leaf, shrinkages[best], chosen, curve)
+
+
+def _choice(errors: Array, rows: int, classification: bool) -> int:
+    """The smallest tree that cannot be told from the best."""
+    least = max(errors.min(), 0)
+    # Of an error rate; or of a mean square, if the residuals have the usual heavy tails.
+    standard_error = (
+        np.sqrt(least * (1 - least) / rows) if classification else least * 2 / rows**0.5
+    )
+    allowance = max(NEGLIGIBLE * least, STANDARD_ERRORS * standard_error, TIE)
+    return int(np.flatnonzero(errors <= least + allowance)[-1])
+
+
+def _folds(dataset: Dataset, plan: Plan, rows: int) -> Iterator[tuple[Frontier, Frontier]]:
+    """The training and held-out roots of as many folds at a time as fit comfortably."""
+    dealt = dataset.blocks.map(partial(_deal, plan))
+    folds = [(repeat, fold) for repeat in range(plan.repeats) for fold in range(plan.folds)]
+    for some in batches(np.full(len(folds), rows), SIDE_BY_SIDE_ROWS):
+        training, held_out = (
+            Frontier.of(dataset, dealt.map(partial(_roots, folds[some], held)), len(folds[some]))
+            for held in (False, True)
+        )
+        yield training, held_out
+
+
+def _deal(plan: Plan, block: CodedRows) -> Array:
+    """Each row's fold in each repeat, -1 outside --where. Identical rows take turns."""
+    hashes = row_hashes(block)
+    turn = copy_numbers(hashes)[0]
+    starts = mix(hashes + np.arange(plan.repeats, dtype=np.uint64)[:, None]) >> np.uint64(32)
+    fold = ((starts.view(np.int64) + turn) % plan.folds).astype(np.int8)
+    return fold if block.inside is None else np.where(block.inside, fold, -1)
+
+
+def _roots(folds: list[tuple[int, int]], held_out: bool, dealt: Array) -> NodeRows:
+    members = [
+        (dealt[repeat] >= 0) & ((dealt[repeat] == fold) == held_out) for repeat, fold in folds
+    ]
+    node, rows = np.nonzero(np.array(members))
+    return NodeRows(rows.copy(), node.copy())
+
+
+def _follow(dataset: Dataset, layers: list[Layer], nodes: Frontier) -> Iterator[NodeStats]:
+    """The totals of new rows at each level."""
+    for layer in layers:
+        yield nodes.totals
+        if layer.chosen is not None and layer.measured is not None:
+            splits = layer.chosen.splits.for_new_rows(dataset, layer.measured)
+            nodes, _ = splits.apply(dataset, nodes, layer.chosen.nodes)
+
+
+def _relative_risks(layers: list[Layer]) -> list[Array]:
+    """Wrongly classified weight or squared error, as a fraction of the root's."""
+    risks = list(map(_errors, [layer.totals for layer in layers], predictions(layers, 0)))
+    at_root = np.where(risks[0] > 0, risks[0], 1)
+    return [risk / at_root[layer.root] for risk, layer in zip(risks, layers, strict=True)]
+
+
+def _errors(totals: NodeStats, predicted: Array) -> Array:
+    if totals.regression:
+        return totals.squares + totals.weight * (totals.mean - predicted) ** 2
+    return totals.weight - totals.counts[predicted, np.arange(len(totals))]
+
+
+def predictions(layers: list[Layer], shrinkage: float) -> list[Array]:
+    """Each node's class or number. With shrinkage, a node's step from its parent's mean counts
+    for rows ÷ (rows + shrinkage), in the parent's rows."""
+    if not layers[0].totals.regression:
+        return [layer.totals.majority for layer in layers]
+    values = [layer.totals.mean for layer in layers]
+    for depth in range(1, len(layers) if shrinkage else 0):
+        above, parent = layers[depth - 1].totals, layers[depth].parent
+        trust = (above.rows / (above.rows + shrinkage))[parent]
+        values[depth] = values[depth - 1][parent] + (values[depth] - above.mean[parent]) * trust
+    return values

@@ -1,0 +1,184 @@
+"""Grow trees a level at a time. Several may grow side by side, each from its own root."""
+
+from __future__ import annotations
+
+import heapq
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+
+from splitcli.options import MAX_DEPTH
+from splitcli.partitions.threads import stage
+from splitcli.search.best_splits import BestSplits, ScoredSplits
+from splitcli.search.nodes import Frontier
+from splitcli.search.params import SearchParams
+from splitcli.search.routing import ChildStats
+from splitcli.search.splitter import Splitter
+from splitcli.stats.node_stats import NodeStats
+from splitcli.stats.ties import TIE
+from splitcli.util.arrays import Array
+
+
+class Stop(IntEnum):
+    """Why a node is a leaf."""
+
+    SPLIT = 0
+    PURE = 1
+    NO_GAIN = 2
+    MIN_LEAF = 3
+    MIN_SHARE = 4
+    MAX_DEPTH = 5
+    MAX_LEAVES = 6
+    PRUNED = 7
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_depth: int = MAX_DEPTH
+    max_leaves: int | None = None
+    min_share: float = 0.0
+    competitors: int = 0
+
+
+@dataclass
+class Layer:
+    """The nodes at one depth. The next level's nodes are the branches of `chosen`, in order."""
+
+    totals: NodeStats
+    impurity: Array
+    parent: Array
+    root: Array
+    stop: Array
+    # What a split would do for the whole tree: score × weight. Zero where there is none.
+    priority: Array
+    chosen: ScoredSplits | None = None
+    measured: ChildStats | None = None
+    competitors: list[tuple[ScoredSplits, ChildStats]] = field(default_factory=list)
+
+    def children(self, node: int) -> range | None:
+        """None if the node was not expanded."""
+        if self.chosen is None:
+            return None
+        place, branches = self.chosen.nodes.searchsorted(node), self.chosen.splits.branches
+        if place == len(branches) or self.chosen.nodes[place] != node:
+            return None
+        return range(branches.starts[place], branches.ends[place])
+
+
+def grow_layers(
+    splitter: Splitter, params: SearchParams, limits: Limits, roots: Frontier
+) -> list[Layer]:
+    """Under a limit on leaves the best splits go first. Which those are shows only later, so each
+    level expands all that could be among them, and the rest is cut back at the end."""
+    if limits.max_leaves is None:
+        return _expand(splitter, params, limits, roots, None)
+    attempts = limits.max_leaves - 1
+    while True:
+        layers = _expand(splitter, params, limits, roots, attempts)
+        if (kept := _best_first(layers, limits.max_leaves)) is not None:
+            for layer, keep in zip(layers, kept, strict=True):
+                layer.stop[(layer.priority > 0) & ~keep] = Stop.MAX_LEAVES
+            return layers
+        attempts *= 2
+
+
+def _expand(
+    splitter: Splitter, params: SearchParams, limits: Limits, nodes: Frontier, attempts: int | None
+) -> list[Layer]:
+    dataset, layers = splitter.dataset, []
+    root = np.arange(len(nodes.totals))
+    while True:
+        totals, impurity = nodes.totals, params.criterion.impurity(nodes.totals)
+        stop = np.where(impurity > 0, Stop.MAX_DEPTH, Stop.PURE)
+        parent = root if nodes.parent is None else nodes.parent
+        layer = Layer(totals, impurity, parent, root, stop, np.zeros(len(totals)))
+        layers.append(layer)
+        if len(layers) > limits.max_depth or not impurity.any() or not params.searched.any():
+            stop[(impurity > 0) & (len(layers) <= limits.max_depth)] = Stop.NO_GAIN
+            return layers
+        stage(f"Growing level {len(layers)}")
+        best = splitter.search(nodes, params)
+        leader, *runners_up = best.leaders(1 + limits.competitors)
+        _judge(layer, best, leader, limits)
+        expanded = np.flatnonzero(layer.priority if attempts is None else _due(layers, attempts))
+        if not len(expanded):
+            return layers
+        for features in runners_up:
+            if len(some := expanded[features[expanded] >= 0]):
+                rival = best.choose(features[some], some)
+                layer.competitors.append((rival, rival.splits.apply(dataset, nodes, some)[1]))
+        layer.chosen = best.choose(leader[expanded], expanded)
+        nodes, layer.measured = layer.chosen.splits.apply(dataset, nodes, expanded)
+        root = root[nodes.parent]
+
+
+def _judge(layer: Layer, best: BestSplits, leader: Array, limits: Limits) -> None:
+    cell = (leader, np.arange(len(leader)))
+    reasons = {
+        Stop.PURE: layer.impurity == 0,
+        Stop.MIN_LEAF: layer.totals.rows < 2 * best.params.min_leaf,
+        Stop.NO_GAIN: leader < 0,
+        Stop.MIN_SHARE: best.share[cell] < limits.min_share - TIE,
+    }
+    layer.stop = np.select(list(reasons.values()), list(reasons), Stop.SPLIT)
+    priority = best.score[cell] * layer.impurity * layer.totals.weight
+    layer.priority = np.where(layer.stop == Stop.SPLIT, priority, 0)
+
+
+class _Queue:
+    """The splittable leaves of one tree, best first; ties go by path."""
+
+    def __init__(self, layers: list[Layer], root: int) -> None:
+        self.layers = layers
+        self.heap: list[tuple[float, tuple[int, ...], int]] = []
+        self.add((), range(root, root + 1))
+
+    def add(self, path: tuple[int, ...], nodes: range) -> None:
+        for node in nodes:
+            if priority := self.layers[len(path)].priority[node]:
+                heapq.heappush(self.heap, (-priority, (*path, node - nodes.start), node))
+
+    def pop(self) -> tuple[tuple[int, ...], int]:
+        tied = [heapq.heappop(self.heap)]
+        # Exact ties are in path order already, so only those blurred by rounding need a look.
+        while self.heap and self.heap[0][0] <= tied[0][0] * (1 - TIE) and len(tied) < 64:
+            tied.append(heapq.heappop(self.heap))
+        first = min(tied, key=lambda entry: entry[1])
+        for entry in tied:
+            if entry is not first:
+                heapq.heappush(self.heap, entry)
+        return first[1], first[2]
+
+
+def _due(layers: list[Layer], attempts: int) -> Array:
+    """Flag the nodes of the last level that are among the first splits attempted."""
+    due = np.zeros(len(layers[-1].totals), bool)
+    for root in range(len(layers[0].totals)):
+        queue = _Queue(layers, root)
+        for _ in range(attempts):
+            if not queue.heap:
+                break
+            path, node = queue.pop()
+            if len(path) == len(layers):
+                due[node] = True
+            elif children := layers[len(path) - 1].children(node):
+                queue.add(path, children)
+    return due
+
+
+def _best_first(layers: list[Layer], max_leaves: int) -> list[Array] | None:
+    """Flag the splits to keep. One with too many branches is passed over, which may call for a
+    node that was not expanded: then there is no answer."""
+    kept = [np.zeros(len(layer.totals), bool) for layer in layers]
+    for root in range(len(layers[0].totals)):
+        queue, leaves = _Queue(layers, root), 1
+        while queue.heap and leaves < max_leaves:
+            path, node = queue.pop()
+            if (children := layers[len(path) - 1].children(node)) is None:
+                return None
+            if leaves + len(children) - 1 <= max_leaves:
+                leaves += len(children) - 1
+                kept[len(path) - 1][node] = True
+                queue.add(path, children)
+    return kept

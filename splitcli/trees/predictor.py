@@ -1,0 +1,104 @@
+"""Send new rows down a tree."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from splitcli.errors import SplitError
+from splitcli.table.columns import Column, Kind
+from splitcli.table.table import Table, columns_of
+from splitcli.trees.model import TreeModel
+from splitcli.util.arrays import Array
+from splitcli.util.names import matches
+from splitcli.util.text import counted, listed, number_text, quoted
+
+MOST_RESPELLED = 10_000
+
+
+def find_inputs(kinds: dict[str, Kind], table: Table) -> dict[int, str]:
+    """The position in `table` of each column that a tree needs."""
+    if lacking := [quoted(name) for name in kinds if not matches(name, table.positions)]:
+        raise SplitError(
+            f"{table.source} lacks {listed(lacking)}, which the tree needs. "
+            "Add or rename the column."
+        )
+    return {table.positions[table.find(name)]: name for name in kinds}
+
+
+def conformed(name: str, column: Column, kind: Kind, levels: Collection[str] = ()) -> Column:
+    """The column as the tree knew it, with those `levels`."""
+    if kind is Kind.CATEGORICAL:
+        return _respelled(column.as_levels(), levels)
+    if column.kind in (kind, Kind.EMPTY):
+        return column
+    found = {Kind.NUMERIC: "numbers", Kind.DATETIME: "dates"}.get(column.kind, "text")
+    if column.levels is not None:
+        found += f" such as {quoted(column.level_names[column.present[0]])}"
+    remedy = "Give it dates, or --date-format" if kind is Kind.DATETIME else "Give it numbers"
+    raise SplitError(f"column {quoted(name)} is {kind} in the tree, but holds {found}. {remedy}.")
+
+
+def _meaning(level: str) -> str:
+    if re.fullmatch(r"-?(?:0|[1-9][0-9]{0,14})\.0+", level):
+        return number_text(float(level))
+    return level.lower() if level.lower() in ("true", "false") else level
+
+
+def _respelled(column: Column, known: Collection[str]) -> Column:
+    """One program writes TRUE and 1 where another writes True and 1.0."""
+    if column.levels is None or max(len(column.levels), len(known)) > MOST_RESPELLED:
+        return column
+    spelling = {_meaning(level): level for level in sorted(known)}
+    names = [n if n in known else spelling.get(_meaning(n), n) for n in column.level_names]
+    if names == column.level_names:
+        return column
+    coded = pa.array(names, pa.large_string()).dictionary_encode()
+    codes = np.append(coded.indices.to_numpy(), -1)[column.values]
+    return replace(column, values=codes, levels=coded.dictionary)
+
+
+def leaf_of_each_row(
+    tree: TreeModel, inputs: dict[int, str], frame: pd.DataFrame
+) -> tuple[Array, Counter[str]]:
+    """Also how many rows of each column had a level that their node never saw."""
+    found = columns_of(inputs, frame)
+    columns = {
+        name: conformed(name, found[name], kind, tree.levels_by_feature[name])
+        for name, kind in tree.kinds.items()
+    }
+    leaf = np.zeros(len(frame), np.intp)
+    unseen = {name: np.zeros(len(frame), bool) for name, c in columns.items() if c.levels}
+    stack = [(0, np.arange(len(frame)))]
+    while stack:
+        place, rows = stack.pop()
+        node = tree.nodes[place]
+        if node.feature is None or not len(rows):
+            leaf[rows] = place
+            continue
+        # The largest branch takes whatever the others do not claim.
+        column, default = columns[node.feature], tree.default_child(node)
+        for child in node.children:
+            if child != default and (rule := tree.nodes[child].rule):
+                claimed = rule.select(column, rows)
+                stack.append((child, rows.compress(claimed)))
+                rows = rows.compress(~claimed)
+        stack.append((default, rows))
+        if node.feature in unseen and (rule := tree.nodes[default].rule):
+            unseen[node.feature][
+                rows.compress(~replace(rule, missing=True).select(column, rows))
+            ] = True
+    return leaf, +Counter({name: int(np.count_nonzero(flags)) for name, flags in unseen.items()})
+
+
+def unseen_notes(unseen: Counter[str]) -> list[str]:
+    if not unseen:
+        return []
+    counts = [f"{counted(rows, 'row')} of {quoted(name)}" for name, rows in sorted(unseen.items())]
+    return [f"a level that its node never saw followed the largest branch: {listed(counts)}."]

@@ -1,0 +1,91 @@
+"""Names, numbers and lists as they appear in messages."""
+
+import json
+import math
+import re
+import shlex
+from collections.abc import Sequence
+
+# Control codes, line separators, and the marks that reorder text on screen.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Write control codes as JSON escapes, so that a terminal shows them instead of obeying."""
+    return _UNPRINTABLE.sub(
+        lambda found: json.dumps(found[0])[1:-1].replace("\x7f", r"\u007f"), text
+    )
+
+
+def quoted(text: str) -> str:
+    return printable(json.dumps(text, ensure_ascii=False))
+
+
+def shell_word(text: str) -> str:
+    return printable(shlex.quote(text))
+
+
+def shortened(text: str, width: int = 60) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def figure(value: float) -> str:
+    """Round for display: three decimals for everyday sizes, else at least four digits."""
+    size = abs(value)
+    if size == 0 or 0.001 <= size < 100:
+        return f"{value:.3f}"
+    if 100 <= size < 1e15:
+        return f"{value:,.{1 if size < 10_000 else 0}f}"
+    return f"{value:.2e}"
+
+
+def brief(value: float) -> str:
+    """`figure`, for a table that cannot spare more than nine characters."""
+    return f"{value:.3e}".replace("e+0", "e").replace("e+", "e") if value >= 1e7 else figure(value)
+
+
+def measurement(value: float, variance: float) -> str:
+    """A target's value, with enough digits to show differences of its usual size."""
+    decimals = 2 - math.floor(math.log10(variance) / 2) if variance > 0 else 99
+    if decimals > 9 or abs(value) >= 1e15:
+        return f"{value:.6g}"
+    return f"{value:,.{max(decimals, 0)}f}"
+
+
+def amount(value: float) -> str:
+    """A count or a weight: whole if it is whole."""
+    if float(value).is_integer() and abs(value) < 1e15:
+        return f"{value:,.0f}"
+    text = figure(value)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def percent(share: float) -> str:
+    """A share that never rounds to all or nothing unless it is."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as this number."""
+    return repr(value + 0).removesuffix(".0")
+
+
+def fraction_terms(template: str, counts: Sequence[float], most: int = 6) -> list[str]:
+    """A formula's term for each count's fraction of their sum. Zeros add nothing, and go."""
+    filled = list(filter(None, counts))
+    filled = sorted(filled, reverse=True) if len(filled) > most else filled
+    terms = [template.format(f"({amount(n)}/{amount(sum(counts))})") for n in filled[:most]]
+    return terms + ["..."] * (len(filled) > most)
