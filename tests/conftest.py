@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import splitcli
 from splitcli.checks.leakage import leave_one_out
 from splitcli.search import splitter
 from splitcli.search.histogram import binning, bounds
@@ -11,6 +12,7 @@ from splitcli.table import table
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
 TENNIS = SAMPLES / "tennis.csv"
+CUSTOMERS, LATER = SAMPLES / "customers.csv", SAMPLES / "customers_later.csv"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
@@ -38,6 +40,12 @@ def plain_terminal(monkeypatch, tmp_path):
     monkeypatch.setenv("COLUMNS", "80")
     for name in ("FORCE_COLOR", "SPLITCLI_TRACEBACK"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def clean():
+    """The customers, without the column that leaks."""
+    return splitcli.read_table(CUSTOMERS).drop(columns="exit_survey")
 
 
 def saved(content, name="table.csv"):

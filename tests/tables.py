@@ -43,3 +43,7 @@ def random_table(seed, rows, criterion, weighted=False):
     if weighted:
         frame["w"] = rng.integers(0, 4, rows) if seed % 2 else np.exp(rng.normal(size=rows) * 2)
     return frame
+
+
+def by_name(ranking):
+    return {split.feature: split for split in ranking.features}

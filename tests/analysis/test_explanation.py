@@ -7,15 +7,6 @@ from tables import random_table
 import splitcli
 
 
-@pytest.mark.parametrize(
-    ("counts", "gini", "entropy"), [((4, 0), 0, 0), ((2, 2), 0.5, 1), ((3, 1), 0.375, 0.811)]
-)
-def test_impurity_of_counts(counts, gini, entropy):
-    found = cli("impurity", *counts, "-f", "json").json
-    assert (found["gini"], round(found["entropy"], 3)) == (gini, entropy)
-    assert f"= {entropy:.3f}\n" in cli("impurity", *counts).out
-
-
 @needs_shared
 @pytest.mark.parametrize(
     ("table", "arguments", "impurity"),

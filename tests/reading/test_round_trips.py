@@ -1,16 +1,14 @@
-"""Seeded properties of the parsers: what is written reads back, and nothing makes them crash."""
+"""What is written reads back, and no damage makes the reader crash."""
 
 import csv
 import io
-import json
 import random
-from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import SAMPLES, saved
+from conftest import saved
+from damage import mutated, survivors
 
 import splitcli
 from splitcli.reading.csv import delimited
@@ -84,24 +82,6 @@ def test_random_tables_in_random_dialects_read_back(seed, monkeypatch):
     } == columns
 
 
-def mutated(data, rng, inserts):
-    data = bytearray(data)
-    for _ in range(rng.randrange(1, 6)):
-        at = rng.randrange(len(data) + 1)
-        data[at : at + rng.choice([0, 0, 1, 4, 40, 400])] = rng.choice(inserts)
-    return bytes(data)
-
-
-def survivors(attempt, count):
-    """How many attempts succeed. Any error but a refusal fails the test."""
-    done = 0
-    for seed in range(count):
-        with suppress(splitcli.SplitError):
-            repr(attempt(random.Random(seed)))
-            done += 1
-    return done
-
-
 def test_damaged_tables_are_read_or_refused():
     inserts = [
         b"",
@@ -125,74 +105,3 @@ def test_damaged_tables_are_read_or_refused():
         return splitcli.inspect(splitcli.read_table(saved(mutated(data, rng, inserts))))
 
     assert 50 < survivors(attempt, 400) < 400
-
-
-def test_damaged_conditions_are_parsed_or_refused():
-    frame = splitcli.read_table(SAMPLES / "houses.csv")[:60]
-    valid = [
-        "50 < area <= 90 and garden = no",
-        'district in {"Upper Mill", Lower Weir} or missing',
-        "sold > 2023-01-01 10:00",
-    ]
-    inserts = [
-        b"",
-        b'"',
-        b"\\",
-        b"{",
-        b"}",
-        b" and ",
-        b"<",
-        b"=",
-        b"9" * 400,
-        b"e999",
-        b"\0",
-        b"-",
-        b" is missing",
-    ]
-
-    def attempt(rng):
-        return splitcli.rank(
-            frame, "price", where=mutated(rng.choice(valid).encode(), rng, inserts).decode()
-        )
-
-    assert 0 < survivors(attempt, 600) < 600
-
-
-@pytest.mark.parametrize("kind", ["tree", "baseline"])
-@pytest.mark.parametrize("target", ["price", "garden"])
-def test_damaged_stored_files_are_used_or_refused(kind, target):
-    frame = splitcli.read_table(SAMPLES / "houses.csv")[:150]
-    (splitcli.grow if kind == "tree" else splitcli.baseline)(frame, target).save("stored.json")
-    text = Path("stored.json").read_text()
-    values = [
-        None,
-        -1,
-        0,
-        3,
-        1e308,
-        10**400,
-        "x",
-        "2020-01-01",
-        "numeric",
-        "\ud800",
-        [],
-        {},
-        True,
-        [[]],
-        float("nan"),
-    ]
-
-    def attempt(rng):
-        holder = document = json.loads(text)
-        while True:
-            key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
-            if not (isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.9):
-                break
-            holder = holder[key]
-        holder[key] = rng.choice(values)
-        path = saved(json.dumps(document), "stored.json")
-        if kind == "tree":
-            return splitcli.predict(path, frame, rule=True), splitcli.load_tree(path)
-        return splitcli.check(frame, baseline=path)
-
-    assert 0 < survivors(attempt, 200) < 150

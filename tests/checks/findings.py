@@ -1,0 +1,2 @@
+def named(report):
+    return {(finding.check, finding.feature) for finding in report.findings}

@@ -1,0 +1,85 @@
+import io
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import SAMPLES, TENNIS, saved
+from running import cli, refused
+from tables import random_table
+
+import splitcli
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_sql_agrees_with_predict_on_missing_cells_unseen_levels_and_quotes(seed):
+    criterion, split = (
+        ["gini", "variance"][seed % 2],
+        ["auto", "multiway", "binary", "one-vs-rest"][seed // 2],
+    )
+    names = {"few": 'it\'s "few"'}
+    old, new = (random_table(seed + n, 300, criterion).rename(columns=names) for n in (0, 30))
+    old["more"], new["more"] = (
+        "o'" + old["more"],
+        ("o'" + new["more"]).mask(new.index % 7 == 0, "new"),
+    )
+    new = new.mask(np.random.default_rng(0).random(new.shape) < 0.1)
+    options = (
+        "-t",
+        "y",
+        "--split",
+        split,
+        "--min-leaf",
+        1,
+        "-c",
+        criterion,
+        "--save",
+        "model.json",
+    )
+    sql = cli("tree", saved(old), *options, "-f", "sql").out
+    database = sqlite3.connect(":memory:")
+    new.assign(when=new["when"].dt.strftime("%Y-%m-%d")).to_sql("t", database)
+    by_sql = [value for (value,) in database.execute(f"SELECT {sql} FROM t")]
+    printed = cli("predict", "model.json", saved(new.drop(columns="y"), "new.csv")).out
+    assert sql.count("CASE") == 1
+    assert by_sql == pytest.approx(list(pd.read_csv(io.StringIO(printed))["prediction"]))
+    assert by_sql == pytest.approx(list(splitcli.predict("model.json", new)["prediction"]))
+
+
+def test_a_value_that_a_node_never_saw_follows_its_largest_branch():
+    tree = splitcli.grow(pd.DataFrame({"x": list("abbb"), "y": [True, False, False, False]}), "y")
+    new = pd.DataFrame({"x": ["a", "z", None]}, index=[7, 8, 7])
+    assert tree.predict(new).equals(pd.Series([True, False, False], new.index))
+
+
+def test_predict_reads_by_the_saved_kinds_and_keeps_every_row():
+    cli("tree", saved("code,y\n" + "007,a\n7,b\nx,b\n" * 3), "-t", "y", "--save", "model.json")
+    new = saved("id,code\n0012,007\n,\n=1+1,7\n", "new.csv")
+    assert cli(
+        "predict", "model.json", new, "--keep", "id", "--proba", "--rule"
+    ).out.splitlines() == [
+        "id,prediction,proba_a,proba_b,rule",
+        "0012,a,1.0,0.0,code = 007",
+        ",a,1.0,0.0,code = 007",
+        "'=1+1,b,0.0,1.0,code = 7",
+    ]
+    assert refused(cli("predict", "model.json", TENNIS), 'lacks "code"')
+
+
+def test_predict_matches_other_spellings_and_counts_unseen_levels():
+    cli("tree", saved("k,y\n" + "TRUE,a\n1,b\nx,c\nx,c\n" * 2), "-t", "y", "--save", "model.json")
+    outcome = cli("predict", "model.json", saved("k\nTrue\n1.0\nnew\n", "new.csv"))
+    assert outcome.out.split() == ["prediction", "a", "b", "c"] and '1 row of "k"' in outcome.err
+
+
+def test_the_test_report_counts_what_predict_gets_right():
+    frame = splitcli.read_table(SAMPLES / "crops.csv")
+    old, new = frame[:600], frame[600:]
+    tree = cli("tree", saved(old), "-t", "crop", "--test", saved(new, "new.csv"), "-f", "json").json
+    right = splitcli.grow(old, "crop").predict(new) == new["crop"].astype(str)
+    assert tree["test"]["measures"]["accuracy"] == pytest.approx(right.mean())
+    assert tree["test"]["trivial"]["accuracy"] == pytest.approx(
+        (new["crop"] == tree["root"]["prediction"]).mean()
+    )
+    assert sum(tree["test"]["confusion"]["rice"].values()) == (new["crop"] == "rice").sum()
+    assert sum(tree["importance"].values()) == pytest.approx(1)

@@ -1,0 +1,42 @@
+import json
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, TENNIS, saved
+from running import cli, refused
+from tables import random_table
+
+import splitcli
+
+
+def test_a_saved_tree_opens_whole():
+    tree = splitcli.grow(
+        random_table(0, 200, "variance", True),
+        "y",
+        weight="w",
+        prune="cv",
+        where="when > 2024-01-05",
+    )
+    tree.save("model.json")
+    assert splitcli.load_tree("model.json") == tree
+
+
+def test_a_tree_saved_in_format_1_still_opens():
+    model = ROOT / "tests/stored/tree-1.json"
+    expected = (ROOT / "tests/stored/tree-1-predictions.csv").read_text("utf-8")
+    assert cli("predict", model, ROOT / "tests/stored/table.csv", "--rule").out == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda model: model.update(format_version=2), ["format version 2", "Upgrade"]),
+        (lambda model: model["nodes"].pop(), ["damaged"]),
+        (lambda model: model["nodes"][0].update(children=[0, 1]), ["damaged"]),
+        (lambda model: model.pop("format"), ["not a saved splitcli tree"]),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(change, words):
+    cli("tree", TENNIS, "-t", "play", "--save", "model.json")
+    change(model := json.loads(Path("model.json").read_text()))
+    assert refused(cli("predict", saved(json.dumps(model), "model.json"), TENNIS), *words)
