@@ -28,6 +28,7 @@ from splitcli.search.thresholds import (
     NONE_MISSING,
     BestCuts,
     CandidateCuts,
+    missing_on_smaller,
 )
 from splitcli.stats.fixed_point import Stats
 from splitcli.stats.node_stats import NodeStats, NodeSummary
@@ -92,7 +93,7 @@ class Explanation(Result):
         return pd.json_normalize(self.split.to_dict(self.ranking.problem)["branches"])
 
 
-class _Trace(BestCuts):
+class _CutRecorder(BestCuts):
     """Remembers every cut of one feature, and keeps bins open until the runners-up are sure."""
 
     def __init__(self) -> None:
@@ -114,7 +115,7 @@ class _Trace(BestCuts):
         super().add(candidates, side, left, share)
 
     def cuts(self) -> tuple[Array, Array, Array]:
-        """Share, key and missing side of the better placement at each cut, from low to high."""
+        """Share, key and missing side of the better choice at each cut, from low to high."""
         rows, share, key, side = map(np.concatenate, zip(*self.seen, strict=True))
         order = np.lexsort((side, -share.round(10), rows))
         order = order[np.unique(rows[order], return_index=True)[1]]
@@ -129,11 +130,11 @@ def explain(
     dataset: Dataset, options: SplitOptions, at: object | None, level: object | None
 ) -> Explanation:
     """`dataset` has the one feature."""
-    trace = _Trace() if dataset.features else None
-    ranking = rank(Splitter(dataset), options, trace)
+    recorder = _CutRecorder() if dataset.features else None
+    ranking = rank(Splitter(dataset), options, recorder)
     best, explanation = ranking.features[0], Explanation(ranking)
     name = quoted(best.feature)
-    if trace is None:
+    if recorder is None:
         raise SplitError(f"cannot explain {name}: {best.note}. Choose another --feature.")
     feature, root = dataset.features[0], Frontier.root(dataset)
     if feature.ordered and level is not None:
@@ -148,24 +149,29 @@ def explain(
         explanation = replace(explanation, chosen=measure([single, rest]))
     if at is not None:
         threshold = parse_threshold(str(at), feature.name, feature.kind)
-        explanation = replace(explanation, chosen=_best_placement(feature, threshold, measure))
+        explanation = replace(explanation, chosen=_cut_at(feature, threshold, measure))
     if (at, level) != (None, None) and explanation.chosen is None:
         raise SplitError(f"every row of {name} falls on one side of that. Try another value.")
     if feature.ordered:
-        return _with_cuts(explanation, dataset, root, trace) if best.branches else explanation
+        return _with_cuts(explanation, dataset, root, recorder) if best.branches else explanation
     return _with_levels(explanation, dataset, root)
 
 
-def _best_placement(
+def _cut_at(
     feature: Feature, threshold: Threshold, measure: Callable[[list[Rule]], Split | None]
 ) -> Split | None:
-    sides = [MISSING_LEFT, MISSING_RIGHT] if feature.summary.missing else [NONE_MISSING]
-    splits = list(filter(None, (measure(cut_rules(feature.name, threshold, s)) for s in sides)))
-    tied = [split for split in splits if split.share >= max(s.share for s in splits) - TIE]
-    # Missing rows go to the larger side.
-    return max(
-        tied, key=lambda s: max(b.group.weight * b.rule.missing for b in s.branches), default=None
+    """With the missing rows on the better side, as the search would choose it."""
+    if not feature.summary.missing:
+        return measure(cut_rules(feature.name, threshold, NONE_MISSING))
+    left, right = (
+        measure(cut_rules(feature.name, threshold, s)) for s in (MISSING_LEFT, MISSING_RIGHT)
     )
+    if left is None or right is None:
+        return left or right
+    if abs(left.share - right.share) > TIE:
+        return left if left.share > right.share else right
+    filled = np.array([right.branches[0].group.weight, left.branches[1].group.weight])
+    return right if missing_on_smaller(filled[0], filled[1], MISSING_LEFT) else left
 
 
 def _measure(
@@ -177,20 +183,18 @@ def _measure(
         return None
     groups = criterion.summaries(totals)
     impurity = mean_impurity(groups)
-    gain = score = (
-        node.impurity - impurity if node.impurity - impurity > TIE * node.impurity else 0.0
-    )
-    branches = tuple(map(Branch, rules, groups))
+    gain = node.impurity - impurity if node.impurity - impurity > TIE * node.impurity else 0.0
     information = float(split_information(totals.weight, Segments(np.array([2])))[0])
-    if criterion.is_ratio:
-        score = gain / information
-    figures = (impurity, gain, gain and gain / node.impurity, score)
+    share = gain and gain / node.impurity
     return Split(
         feature.name,
         feature.kind,
-        *figures,
-        branches,
-        corrected_share=figures[2],
+        impurity,
+        gain,
+        share,
+        score=gain / information if criterion.is_ratio else gain,
+        branches=tuple(map(Branch, rules, groups)),
+        corrected_share=share,
         split_information=information,
     )
 
@@ -220,9 +224,9 @@ def _add_up(
 
 
 def _with_cuts(
-    explanation: Explanation, dataset: Dataset, root: Frontier, trace: _Trace
+    explanation: Explanation, dataset: Dataset, root: Frontier, recorder: _CutRecorder
 ) -> Explanation:
-    share, key, side = trace.cuts()
+    share, key, side = recorder.cuts()
     impurity, feature = explanation.ranking.node.impurity, dataset.features[0]
     share = np.where(share > TIE, share, 0).clip(max=1)
     values = feature.values(key)
@@ -244,16 +248,7 @@ def _with_cuts(
         return explanation
     first, gain = np.zeros_like(next_best), share[next_best] * impurity
     splits = CodedSplits.of(dataset, first, key[next_best], side[next_best], np.zeros((3, 0), int))
-    chosen = ScoredSplits(
-        first,
-        splits,
-        gain,
-        share[next_best],
-        gain,
-        first == 0,
-        share[next_best],
-        np.ones(len(first)),
-    )
+    chosen = ScoredSplits(first, splits, {"gain": gain, "share": share[next_best], "score": gain})
     return replace(
         explanation, runners_up=tuple(chosen.describe(dataset, splits.measure(dataset, root)))
     )

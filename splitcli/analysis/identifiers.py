@@ -1,4 +1,4 @@
-"""Columns whose levels are too many to bring together, when the table is not in memory."""
+"""Columns that only name rows, and the gain of those with too many levels to bring together."""
 
 from __future__ import annotations
 

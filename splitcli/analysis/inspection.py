@@ -81,21 +81,21 @@ def inspect(table: Table) -> Inspection:
 
 
 def _profile(parts: Partitions[Columns], feature: Feature) -> Profile:
-    about = (feature.name, feature.kind, feature.summary.missing)
+    profile = partial(Profile, feature.name, feature.kind, feature.summary.missing)
     if feature.kind is Kind.EMPTY:
-        return Profile(*about, 0)
+        return profile(distinct=0)
     values = ValueCounts.of(parts, partial(filled_keys, feature), None)
     if feature.hashed:
-        return Profile(*about, values.distinct)
+        return profile(distinct=values.distinct)
     if (extremes := feature.summary.extremes) is None:
         top = values.ranges.fold(_commonest, added).most_common(TOP_LEVELS)
         named = tuple((feature.levels[code].as_py(), rows) for code, rows in top)
-        return Profile(*about, values.distinct, top=named)
+        return profile(distinct=values.distinct, top=named)
     low, high = (
         map(threshold_text, extremes) if feature.kind is Kind.DATETIME else extremes.tolist()
     )
-    histogram = values.ranges.fold(partial(_histogram, feature), added)
-    return Profile(*about, values.distinct, low, high, tuple(histogram.tolist()))
+    histogram = tuple(values.ranges.fold(partial(_histogram, feature), added).tolist())
+    return profile(distinct=values.distinct, low=low, high=high, histogram=histogram)
 
 
 def _commonest(values: ValueSums) -> Counter[int]:

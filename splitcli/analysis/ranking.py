@@ -50,9 +50,15 @@ class Ranking(Result):
 
 
 def problem_of(dataset: Dataset, options: SplitOptions) -> Problem:
-    target = dataset.target
-    about = (dataset.usable.weight, dataset.rows_without_target, tuple(dataset.where))
-    return Problem(target.name, target.criterion, target.classes, *about, tuple(options.where))
+    return Problem(
+        target=dataset.target.name,
+        criterion=dataset.target.criterion,
+        classes=dataset.target.classes,
+        weight=dataset.usable.weight,
+        rows_without_target=dataset.rows_without_target,
+        where=tuple(dataset.where),
+        where_as_written=tuple(options.where),
+    )
 
 
 def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None) -> Ranking:
@@ -75,8 +81,18 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
         found.append(Split(feature.name, feature.kind, node.impurity, note="every cell is missing"))
     for feature, share in zip(dataset.hashed, identifier_shares(dataset, options), strict=True):
         gain, note = share * node.impurity, "identifier; too many levels to list"
-        figures = (node.impurity - gain, gain, share, 0.0, (), dataset.classes <= 2)
-        found.append(Split(feature.name, feature.kind, *figures, identifier=True, note=note))
+        found.append(
+            Split(
+                feature.name,
+                feature.kind,
+                node.impurity - gain,
+                gain,
+                share,
+                exact=dataset.classes <= 2,
+                identifier=True,
+                note=note,
+            )
+        )
     tiers += [1] * len(dataset.empty) + [2] * len(dataset.hashed)
     return Ranking(
         problem_of(dataset, options), node, _in_order(found, tiers, node), tuple(dataset.notes)

@@ -149,6 +149,7 @@ def prepare(table: Table, options: SplitOptions) -> Dataset:
     conditions = [one for text in options.where for one in parse_conditions(text, table.find)]
     needed = [usable.target, usable.weight, *names, *(condition.name for condition in conditions)]
     parts = table.columns(list(dict.fromkeys(name for name in needed if name is not None)))
+    table.release()
     whole = summarise_columns(parts)
     summary = _usable_facts(table, parts, whole, usable)
     target = describe_target(

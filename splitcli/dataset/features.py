@@ -121,6 +121,7 @@ class Feature:
             else:
                 codes = pc.index_in(column.levels, self.levels).fill_null(0).to_numpy()
             table = np.append(codes.astype(out.dtype), out.dtype.type(self.missing_key))
+            # "wrap" sends a missing cell's -1 to the last entry.
             table.take(column.values, out=out, mode="wrap")
 
     def decode(self, keys: Array) -> Column:

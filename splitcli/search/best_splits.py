@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -11,15 +10,12 @@ from splitcli.criteria.gain_ratio import split_information
 from splitcli.dataset.dataset import Dataset
 from splitcli.options import SplitMode
 from splitcli.results.split import Branch, Split, mean_impurity
-from splitcli.search.categorical.levels import LevelSplits
+from splitcli.search.collector import Collector
+from splitcli.search.histogram.siblings import ParentHistograms
 from splitcli.search.nodes import Frontier
-from splitcli.search.params import SearchParams
 from splitcli.search.routing import ChildStats, CodedSplits
-from splitcli.search.scorer import Scorer
-from splitcli.search.thresholds import NO_CUT, BestCuts
-from splitcli.stats.fixed_point import Quantizer, Stats
-from splitcli.stats.node_stats import NodeStats
-from splitcli.stats.ties import TIE
+from splitcli.search.thresholds import NO_CUT
+from splitcli.stats.ties import LEAST_SHARE, TIE
 from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments
 
@@ -27,49 +23,28 @@ from splitcli.util.segments import Segments
 class BestSplits:
     """Arrays are (features, nodes). Shares and scores are fractions of the node's impurity."""
 
-    def __init__(
-        self,
-        dataset: Dataset,
-        params: SearchParams,
-        totals: NodeStats,
-        cuts: BestCuts | None = None,
-    ) -> None:
-        self.dataset, self.params = dataset, params
-        self.impurity = params.criterion.impurity(totals)
-        self.cuts = cuts or BestCuts(len(dataset.features), len(totals), params.need_all_features)
-        self.level_splits: list[LevelSplits] = []
-        self.share = self.cuts.share
-
-    def scorer(self, nodes: Array, quantizer: Quantizer, total: Stats) -> Scorer:
-        params = self.params
-        return Scorer(
-            params.criterion, params.min_leaf, total, quantizer.units(self.impurity[nodes])
-        )
-
-    def add_levels(self, splits: LevelSplits) -> None:
-        self.level_splits.append(splits)
-        self.cuts.raise_leading(splits.node, splits.share * splits.kept)
-
-    def finish(self) -> Self:
-        shape = self.share.shape
-        self.key, self.side = np.zeros(shape, np.uint64), np.zeros(shape, np.int8)
-        self.exact = np.ones(shape, bool)
-        kept, information = np.ones(shape), np.ones(shape)
-        cell, key, side, fraction = self.cuts.pick()
-        self.key.flat[cell], self.side.flat[cell] = key, side
+    def __init__(self, found: Collector, histograms: ParentHistograms | None) -> None:
+        self.dataset, self.params, self.impurity = found.dataset, found.params, found.impurity
+        self.histograms = histograms  # for the search of these nodes' children
+        self._level_splits = found.level_splits
+        share, cuts = found.cuts.share.copy(), found.cuts.pick()
+        self.key, self.side = np.zeros(share.shape, np.uint64), np.zeros(share.shape, np.int8)
+        self.key.flat[cuts.cell], self.side.flat[cuts.cell] = cuts.key, cuts.side
+        self.exact = np.ones(share.shape, bool)
+        self.split_information, factor = np.ones((2, *share.shape))
         if self.params.criterion.is_ratio:
-            sides = np.column_stack((fraction, 1 - fraction)).ravel()
-            information.flat[cell] = split_information(sides, Segments(np.full(len(cell), 2)))
-        for splits in self.level_splits:
-            pairs = (splits.feature, splits.node)
-            self.share[pairs], self.exact[pairs] = splits.share, splits.exact
-            kept[pairs], information[pairs] = splits.kept, splits.split_information
-        self.possible = self.share > NO_CUT / 2
-        self.share = np.where(self.share > 2 * TIE, self.share, 0)
-        self.corrected = np.where(self.share * kept > TIE, self.share * kept, 0)
-        self.score = self.corrected / np.maximum(information, 1e-300)
-        self.split_information = information
-        return self
+            sides = np.column_stack((cuts.left_fraction, 1 - cuts.left_fraction)).ravel()
+            pairs = Segments(np.full(len(cuts.cell), 2))
+            self.split_information.flat[cuts.cell] = split_information(sides, pairs)
+        for splits in found.level_splits:
+            cell = (splits.feature, splits.node)
+            share[cell], self.exact[cell] = splits.share, splits.exact
+            factor[cell] = splits.chance_factor
+            self.split_information[cell] = splits.split_information
+        self.possible = share > NO_CUT / 2
+        self.share = np.where(share > LEAST_SHARE, share, 0)
+        self.corrected = np.where(self.share * factor > TIE, self.share * factor, 0)
+        self.score = self.corrected / np.maximum(self.split_information, 1e-300)
 
     def preferred(self, compared: Array) -> Array:
         """Which features come first whatever their score: under gain ratio, those that gain at
@@ -81,7 +56,10 @@ class BestSplits:
         return self.corrected >= mean - TIE
 
     def leaders(self, count: int) -> list[Array]:
-        """Each node's best feature, then its second best, and so on; -1 where none scores."""
+        """Each node's best feature, then its second best, and so on; -1 where none scores.
+
+        Features are in name order, so a tie goes to the first by name.
+        """
         score, preferred = self.score.copy(), self.preferred(self.params.searched)
         leaders, nodes = [], np.arange(score.shape[1])
         for _ in range(min(count, len(score))):
@@ -103,26 +81,23 @@ class BestSplits:
 
     def choose(self, features: Array, nodes: Array) -> ScoredSplits:
         """The splits found for these pairs."""
-        cell, impurity = (features, nodes), self.impurity[nodes]
-        share = self.share[cell].clip(max=1)
-        gain = share * impurity
-        score = gain * (self.score[cell] / self.share[cell])
-        return ScoredSplits(
-            nodes,
-            self._splits(features, nodes),
-            gain,
-            share,
-            score,
-            self.exact[cell],
-            self.corrected[cell],
-            self.split_information[cell],
-        )
+        cell, share = (features, nodes), self.share[features, nodes].clip(max=1)
+        gain = share * self.impurity[nodes]
+        figures = {
+            "gain": gain,
+            "share": share,
+            "score": gain * (self.score[cell] / self.share[cell]),
+            "exact": self.exact[cell],
+            "corrected_share": self.corrected[cell],
+            "split_information": self.split_information[cell],
+        }
+        return ScoredSplits(nodes, self._splits(features, nodes), figures)
 
     def _splits(self, features: Array, nodes: Array) -> CodedSplits:
         number = np.full(self.share.shape, -1)
         number[features, nodes] = np.arange(len(nodes))
         levels = [np.zeros((3, 0), np.int64)]
-        for found in self.level_splits:
+        for found in self._level_splits:
             split = number[found.feature, found.node]
             if (split >= 0).any():
                 cells = np.flatnonzero(found.segments.repeat(split >= 0))
@@ -140,46 +115,28 @@ class BestSplits:
 
 @dataclass(frozen=True)
 class ScoredSplits:
-    """Some splits, the nodes that they split, and their figures."""
-
-    nodes: Array
+    nodes: Array  # that they split
     splits: CodedSplits
-    gain: Array
-    share: Array
-    score: Array
-    exact: Array
-    corrected_share: Array
-    split_information: Array
+    figures: dict[str, Array]  # by the name of a field of `Split`
 
     def describe(
-        self, dataset: Dataset, measured: ChildStats, wanted: Array | None = None
+        self, dataset: Dataset, children: ChildStats, wanted: Array | None = None
     ) -> list[Split]:
         """Records of the `wanted` splits, by default all."""
-        splits = self.splits
+        splits, described = self.splits, []
         wanted = np.arange(len(splits)) if wanted is None else wanted
-        groups = dataset.target.criterion.summaries(measured.totals)
-        about = (splits.feature, splits.branches.starts, self.gain, self.share, self.score)
-        described = []
-        for rules, index, start, gain, share, score, exact, corrected, information in zip(
-            splits.rules(dataset, measured, wanted),
-            *(
-                array[wanted].tolist()
-                for array in (*about, self.exact, self.corrected_share, self.split_information)
-            ),
-            strict=True,
-        ):
-            feature, own = dataset.features[index], groups[start : start + len(rules)]
-            figures = (mean_impurity(own), gain, share, score)
-            branches = tuple(map(Branch, rules, own))
+        summaries = dataset.target.criterion.summaries(children.totals)
+        figures = {name: array.tolist() for name, array in self.figures.items()}
+        for at, rules in zip(wanted.tolist(), splits.rules(dataset, children, wanted), strict=True):
+            feature, start = dataset.features[splits.feature[at]], splits.branches.starts[at]
+            own = summaries[start : start + len(rules)]
             described.append(
                 Split(
                     feature.name,
                     feature.kind,
-                    *figures,
-                    branches,
-                    exact,
-                    corrected_share=corrected,
-                    split_information=information,
+                    mean_impurity(own),
+                    branches=tuple(map(Branch, rules, own)),
+                    **{name: values[at] for name, values in figures.items()},
                 )
             )
         return described

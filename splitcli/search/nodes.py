@@ -62,7 +62,7 @@ class NodeRows:
         return NodeStats.of(self.node, count, *self.outcome(block), classes)
 
     def quantized(self, block: CodedRows, quantizer: Quantizer) -> QuantizedRows:
-        return quantizer.quantized(self.node, *self.outcome(block))
+        return quantizer.quantize(self.node, *self.outcome(block))
 
 
 @dataclass(frozen=True)

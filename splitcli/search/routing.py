@@ -1,4 +1,4 @@
-"""Chosen splits in the engine's integers: they send rows to branches, and become rules."""
+"""Chosen splits in the dataset's integers: they send rows to branches, and become rules."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from splitcli.search.histogram.binning import KeyRanges, key_ranges, merge_range
 from splitcli.search.nodes import Frontier, NodeRows, renumbering
 from splitcli.search.thresholds import MISSING_LEFT, MISSING_RIGHT, NONE_MISSING
 from splitcli.stats.node_stats import NodeStats
-from splitcli.stats.ties import TIE
+from splitcli.stats.ties import among_heaviest, first_heaviest
 from splitcli.table.rules import Rule, Threshold, threshold_between
-from splitcli.util.arrays import Array, concat_fields
+from splitcli.util.arrays import Array, concat_fields, taken
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import ONE, group_order, sort_order
 
@@ -65,16 +65,20 @@ class CodedSplits:
         np.maximum.at(counts, split, branch + 1)
         branches = Segments(counts)
         destinations = (branches.starts[split] + branch)[order]
-        about = (
-            feature,
-            dataset.slots[feature],
-            dataset.wide[feature],
-            ordered,
-            missing_key,
-            cut,
-            side,
+        return cls(
+            feature=feature,
+            slot=dataset.slots[feature],
+            wide=dataset.wide[feature],
+            ordered=ordered,
+            missing_key=missing_key,
+            cut=cut,
+            side=side,
+            branches=branches,
+            offset=offset,
+            routes=routes,
+            destinations=destinations,
+            one_against_rest=one_against_rest,
         )
-        return cls(*about, branches, offset, routes, destinations, one_against_rest)
 
     def __len__(self) -> int:
         return len(self.feature)
@@ -82,6 +86,12 @@ class CodedSplits:
     @property
     def branch_count(self) -> int:
         return int(self.branches.lengths.sum())
+
+    @property
+    def _first_right(self) -> Array:
+        """Less this, the keys up to the cut wrap round to the top. So one comparison routes a row,
+        and the least and greatest differences are the nearest keys above and below the cut."""
+        return self.cut + ONE
 
     @property
     def _right_span(self) -> Array:
@@ -101,9 +111,7 @@ class CodedSplits:
         if not ordered.all():
             route += (cells * segments.repeat(~ordered)).view(np.int64)
         if ordered.any():
-            # Keys up to the cut wrap round to the top, so the least and greatest of the
-            # differences are the nearest keys above and below it.
-            cells -= segments.repeat(self.cut[own] + ONE)
+            cells -= segments.repeat(self._first_right[own])
             np.minimum.at(gaps.low, own, segments.min(cells))
             np.maximum.at(gaps.high, own, segments.max(cells))
             route += cells < segments.repeat(self._right_span[own])
@@ -116,12 +124,12 @@ class CodedSplits:
         return NodeRows(rows.take(order), branch.take(order)), gaps
 
     def _cells(self, block: CodedRows, segments: Segments, splits: Array, rows: Array) -> Array:
-        """Each row's key or code in the feature of its run's split."""
+        """Each row's key or code in the feature of its segment's split."""
         cells = np.zeros(len(rows), np.uint64)
         for matrix, holds in ((block.keys, self.wide[splits]), (block.codes, ~self.wide[splits])):
             if holds.any():
                 places = segments.repeat(self.slot[splits] * holds * len(block)) + rows
-                np.copyto(cells, matrix.take(places, mode="wrap"), where=segments.repeat(holds))
+                np.copyto(cells, taken(matrix.ravel(), places), where=segments.repeat(holds))
         return cells
 
     def _destination(self, route: Array) -> Array:
@@ -138,9 +146,9 @@ class CodedSplits:
         """Apply each split to its node in `parents`."""
         move = partial(self._move, renumbering(parents, len(nodes.totals)), dataset.classes)
         moved = nodes.node_rows.map(move, dataset.blocks)
-        measured = moved.fold(_measurement, ChildStats.merge)
+        children = moved.fold(_child_stats, ChildStats.merge)
         parent = self.branches.repeat(parents)
-        return Frontier(moved.view(_placement), measured.totals, parent), measured
+        return Frontier(moved.view(_node_rows), children.totals, parent), children
 
     def _move(
         self, numbers: Array, classes: int, node_rows: NodeRows, block: CodedRows
@@ -149,18 +157,18 @@ class CodedSplits:
         return moved, ChildStats(moved.totals(block, self.branch_count, classes), gaps)
 
     def measure(self, dataset: Dataset, root: Frontier) -> ChildStats:
-        """Try every split on the same node."""
+        """Try every split on the same node. No row moves, which is far quicker than `apply`."""
         measure = partial(self._measure, dataset.classes)
         return root.node_rows.fold(measure, ChildStats.merge, dataset.blocks)
 
     def _measure(self, classes: int, root: NodeRows, block: CodedRows) -> ChildStats:
-        outcome, spans = root.outcome(block), self._right_span
+        outcome, first_right, spans = root.outcome(block), self._first_right, self._right_span
         gaps = key_ranges(root.node[:0], len(self), self.cut[:0])
         totals = []
         for split, count in enumerate(self.branches.lengths.tolist()):
             cells = root.of((block.keys if self.wide[split] else block.codes)[self.slot[split]])
             if self.ordered[split]:
-                past = cells - (self.cut[split] + ONE)
+                past = cells - first_right[split]
                 if len(past):
                     gaps.low[split], gaps.high[split] = past.min(), past.max()
                 branch = (past < spans[split]).view(np.uint8)
@@ -177,15 +185,18 @@ class CodedSplits:
         branches = self.destinations[start:stop] - self.branches.starts[split]
         return self.routes[start:stop] - self.offset[split], branches
 
-    def neighbours(self, measured: ChildStats) -> tuple[Array, Array]:
+    def neighbours(self, children: ChildStats) -> tuple[Array, Array]:
         """The keys on either side of each cut; the upper may be the missing key."""
-        return measured.gaps.high + self.cut + ONE, measured.gaps.low + self.cut + ONE
+        return children.gaps.high + self._first_right, children.gaps.low + self._first_right
 
-    def for_new_rows(self, dataset: Dataset, measured: ChildStats) -> CodedSplits:
-        """Cut in the middle of each gap, and send what a node never saw to its largest branch."""
-        segments, weight = self.branches, measured.totals.weight
-        largest = segments.first(weight >= segments.repeat(segments.max(weight)) * (1 - TIE))
-        lower, upper = self.neighbours(measured)
+    def for_new_rows(self, dataset: Dataset, children: ChildStats) -> CodedSplits:
+        """Cut in the middle of each gap, and send what a node never saw to its largest branch.
+
+        A finished tree does the same through `TreeModel.default_child`.
+        """
+        segments, weight = self.branches, children.totals.weight
+        largest = segments.first(among_heaviest(weight, segments.repeat(segments.max(weight))))
+        lower, upper = self.neighbours(children)
         cut = self.missing_key - ONE
         for feature, some in self._by_feature(np.flatnonzero(upper < self.missing_key)):
             cut[some] = dataset.features[feature].middle(lower[some], upper[some])
@@ -201,9 +212,9 @@ class CodedSplits:
         for start, stop in zip(segments.starts.tolist(), segments.ends.tolist(), strict=True):
             yield features[start], splits[order[start:stop]]
 
-    def rules(self, dataset: Dataset, measured: ChildStats, wanted: Array) -> list[list[Rule]]:
+    def rules(self, dataset: Dataset, children: ChildStats, wanted: Array) -> list[list[Rule]]:
         """The rule of each branch of the `wanted` splits."""
-        lower, upper = self.neighbours(measured)
+        lower, upper = self.neighbours(children)
         thresholds: dict[int, Threshold] = {}
         for index, some in self._by_feature(wanted[upper[wanted] < self.missing_key[wanted]]):
             pairs = dataset.features[index].values(np.array([lower[some], upper[some]]))
@@ -219,8 +230,8 @@ class CodedSplits:
             rules.append(_level_rules(feature, *self._levels(split)))
             start, (single, rest) = self.branches.starts[split], rules[-1][:2]
             # Unseen levels follow the largest branch, so only that may be written as "not".
-            weight = measured.totals.weight
-            if self.one_against_rest and weight[start + 1] > weight[start] * (1 + TIE):
+            weight = children.totals.weight
+            if self.one_against_rest and first_heaviest(weight[start : start + 2]):
                 rules[-1][1] = the_rest(single, rest)
         return rules
 
@@ -258,7 +269,7 @@ def _level_rules(feature: Feature, codes: Array, branches: Array) -> list[Rule]:
 @dataclass(frozen=True)
 class ChildStats:
     totals: NodeStats  # by branch
-    gaps: KeyRanges  # by split: the least and greatest of key - cut - 1, which wraps round
+    gaps: KeyRanges  # by split: the least and greatest of key - `_first_right`
 
     @staticmethod
     def merge(parts: list[ChildStats]) -> ChildStats:
@@ -266,9 +277,9 @@ class ChildStats:
         return ChildStats(totals, merge_ranges([part.gaps for part in parts]))
 
 
-def _placement(moved: tuple[NodeRows, ChildStats]) -> NodeRows:
+def _node_rows(moved: tuple[NodeRows, ChildStats]) -> NodeRows:
     return moved[0]
 
 
-def _measurement(moved: tuple[NodeRows, ChildStats]) -> ChildStats:
+def _child_stats(moved: tuple[NodeRows, ChildStats]) -> ChildStats:
     return moved[1]

@@ -16,13 +16,13 @@ from splitcli.util.sorting import sort_segments
 
 @dataclass(frozen=True)
 class SortedScan:
-    """Rows in runs to be sorted and scanned: whole nodes, or the few bins that need it."""
+    """Rows in segments to be sorted and scanned: whole nodes, or the few bins that need it."""
 
     segments: Segments
     nodes: Array
     each: Stats
     scorer: Scorer  # row by row
-    restart: Stats  # added at the start of each run, to make a running sum begin anew
+    restart: Stats  # added at the start of each segment, to make a running sum begin anew
     rows_so_far: Array
 
     @classmethod
@@ -34,7 +34,7 @@ class SortedScan:
         scorer: Scorer,
         before: Stats | None = None,
     ) -> SortedScan:
-        """`scorer` and `before`, the sums of the node's rows with lower keys, are run by run."""
+        """`scorer` and `before`, the sums of the node's rows with lower keys, are by segment."""
         own = each.apply(segments.sum)
         before = before or own.apply(np.zeros_like)
         restart = before - (before + own).apply(_shifted)
@@ -44,8 +44,8 @@ class SortedScan:
     def scan(
         self, cuts: BestCuts, features: Array, keys: Array, missing: Stats | Array | None = None
     ) -> None:
-        """Offer every cut of `keys`, (features, rows). `missing` is the sums of each run's missing
-        rows, or, if those are among the rows, each feature's missing key."""
+        """Score every cut of `keys`, (features, rows). `missing` is the sums of each segment's
+        missing rows, or, if those are among the rows, each feature's missing key."""
         order, keys = sort_segments(self.segments, keys)
         weights = self.each.weights
         present = Stats(
@@ -70,7 +70,7 @@ class SortedScan:
         )
         # Past the last filled row, adding the missing rows counts them twice: no real cut.
         with np.errstate(invalid="ignore", divide="ignore"):
-            for side, left in candidates.node_rows():
+            for side, left in candidates.left_sides():
                 cuts.add(candidates, side, left, scorer.share(left))
 
     def _running(self, values: Array, restart: Array, order: Array) -> Array:

@@ -10,13 +10,13 @@ import numpy as np
 
 from splitcli.dataset.dataset import CodedRows
 from splitcli.partitions.threads import run_all
-from splitcli.search.best_splits import BestSplits
 from splitcli.search.categorical.levels import split_levels
+from splitcli.search.collector import Collector
 from splitcli.search.histogram.build import Histogram
 from splitcli.search.nodes import Frontier, NodeRows, renumbering
 from splitcli.search.scan import SortedScan
 from splitcli.stats.fixed_point import QuantizedRows, Quantizer
-from splitcli.util.arrays import Array, batches, concat_fields
+from splitcli.util.arrays import Array, batches, concat_fields, taken
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import sort_order
 
@@ -27,8 +27,8 @@ FETCH_CELLS = 1 << 22
 
 
 class SortSplitter:
-    def __init__(self, best: BestSplits, nodes: Frontier) -> None:
-        self.best, self.nodes, self.dataset = best, nodes, best.dataset
+    def __init__(self, found: Collector, nodes: Frontier) -> None:
+        self.found, self.nodes, self.dataset = found, nodes, found.dataset
 
     def run(self, chosen: Array) -> None:
         totals, dataset = self.nodes.totals, self.dataset
@@ -59,14 +59,14 @@ class SortSplitter:
         self, chosen: Array, rows: Array, block: CodedRows
     ) -> Iterator[Callable[[], None]]:
         """`rows` are those of the chosen nodes, node by node."""
-        best, dataset = self.best, self.dataset
+        found, dataset = self.found, self.dataset
         totals = self.nodes.totals.take(chosen)
         segments, quantizer = Segments(totals.rows), Quantizer.of(totals, dataset.heaviest)
         quantized = NodeRows(rows, segments.owner).quantized(block, quantizer)
         each_row = quantized.each()
-        scorer = best.scorer(chosen, quantizer, each_row.apply(segments.sum))
+        scorer = found.scorer(chosen, quantizer, each_row.apply(segments.sum))
         scan = SortedScan.of(segments, chosen, each_row, scorer)
-        searched = best.params.searched
+        searched = found.params.searched
 
         def cut(features: Array) -> None:
             missing = (
@@ -74,16 +74,16 @@ class SortSplitter:
             )
             matrix = block.keys if dataset.wide[features[0]] else block.codes
             keys = _gathered(matrix, dataset.slots[features], rows)
-            scan.scan(best.cuts, features, keys, missing)
+            scan.scan(found.cuts, features, keys, missing)
 
         def group(features: Array) -> None:
             width = int(dataset.missing_keys[features].max()) + 1
             codes = _gathered(block.codes, dataset.slots[features], rows)
             histogram = _level_histogram(quantized, segments, codes, width)
             splits = split_levels(
-                best.params, features, chosen, width, histogram, quantizer, scorer
+                found.params, features, chosen, width, histogram, quantizer, scorer
             )
-            best.add_levels(splits)
+            found.add_levels(splits)
 
         for has_missing, wide in product((False, True), repeat=2):
             alike = dataset.ordered & (dataset.has_missing == has_missing) & (dataset.wide == wide)
@@ -101,7 +101,7 @@ class SortSplitter:
 
 def _gathered(matrix: Array, slots: Array, rows: Array) -> Array:
     if len(rows) * 4 > matrix.shape[1]:
-        return matrix.take(slots, axis=0).take(rows, axis=1, mode="wrap")
+        return taken(matrix.take(slots, axis=0), rows)
     return matrix.take((slots * matrix.shape[1])[:, None] + rows)
 
 
@@ -125,7 +125,7 @@ def _level_histogram(
     """`codes` is (features, rows)."""
     stride = len(segments) * width
     cells = len(codes) * stride
-    sparse = cells * quantized.quantizer.groups > 8 * codes.size
+    sparse = cells * quantized.quantizer.strata > 8 * codes.size
     cell = codes + (
         segments.owner * width if sparse else quantized.place(cells, segments.owner * width)
     )

@@ -6,13 +6,10 @@ import numpy as np
 
 from splitcli.dataset.dataset import Dataset
 from splitcli.search.best_splits import BestSplits
+from splitcli.search.collector import Collector
 from splitcli.search.histogram.binning import BinnedData
-from splitcli.search.histogram.splitter import (
-    HISTOGRAM_CELLS,
-    HistogramSplitter,
-    ParentHistograms,
-    bins_wanted,
-)
+from splitcli.search.histogram.siblings import ParentHistograms
+from splitcli.search.histogram.splitter import HISTOGRAM_CELLS, HistogramSplitter, bins_wanted
 from splitcli.search.nodes import Frontier
 from splitcli.search.params import SearchParams
 from splitcli.search.sort_splitter import SortSplitter
@@ -26,20 +23,22 @@ SMALL_WAVE = 24_000
 
 
 class Splitter:
-    """Holds what the searches of one dataset share."""
+    """Holds the bins, which all the searches of one dataset share."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self._binned = dataset, BinnedData(dataset)
-        self._earlier: ParentHistograms | None = None
 
     def search(
-        self, nodes: Frontier, params: SearchParams, cuts: BestCuts | None = None
+        self,
+        nodes: Frontier,
+        params: SearchParams,
+        cuts: BestCuts | None = None,
+        parents: ParentHistograms | None = None,
     ) -> BestSplits:
-        """The best split of each feature in each node. Nodes that have parents must be the
-        children of those in the search before."""
+        """The best split of each feature in each node. `parents` only saves work."""
         totals, dataset = nodes.totals, self.dataset
-        best = BestSplits(dataset, params, totals, cuts)
-        splittable = (best.impurity > 0) & (totals.rows >= 2 * params.min_leaf)
+        found = Collector(dataset, params, totals, cuts)
+        splittable = (found.impurity > 0) & (totals.rows >= 2 * params.min_leaf)
         splittable &= params.searched.any()
         work = totals.rows * np.maximum(totals.classes_present // 8, 1)
         large = splittable & (totals.rows > SMALL_NODE)
@@ -47,11 +46,9 @@ class Splitter:
             large = splittable
         elif work[large].sum() <= SMALL_WAVE:
             large[:] = False
-        SortSplitter(best, nodes).run(np.flatnonzero(splittable & ~large))
-        chosen, earlier, self._earlier = np.flatnonzero(large), self._earlier, None
+        SortSplitter(found, nodes).run(np.flatnonzero(splittable & ~large))
+        chosen, histograms = np.flatnonzero(large), None
         cells = bins_wanted(params, totals.rows[chosen]) * max(dataset.classes, 4)
         for some in batches(cells, HISTOGRAM_CELLS / 2):
-            self._earlier = HistogramSplitter(
-                best, self._binned, nodes, chosen[some], earlier
-            ).run()
-        return best.finish()
+            histograms = HistogramSplitter(found, self._binned, nodes, chosen[some], parents).run()
+        return BestSplits(found, histograms)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from splitcli.search.scorer import Scorer
 from splitcli.stats.fixed_point import Stats
-from splitcli.stats.ties import TIE
-from splitcli.util.arrays import Array
+from splitcli.stats.ties import CONTENDING, LEAST_KEPT, TIE
+from splitcli.util.arrays import Array, concat_fields, take_fields
 from splitcli.util.segments import Segments
 
 NO_CUT = -1.0
@@ -20,7 +20,7 @@ NONE_MISSING, MISSING_LEFT, MISSING_RIGHT = 0, 1, 2
 
 @dataclass(frozen=True)
 class CandidateCuts:
-    """Cuts "key <= `keys`" in arrays that broadcast together. Flattened, they form `runs`,
+    """Cuts "key <= `keys`" in arrays that broadcast together. Flattened, they form `segments`,
     each of one feature in one node."""
 
     segments: Segments
@@ -32,10 +32,26 @@ class CandidateCuts:
     is_boundary: Array  # false where no value ends here
     scorer: Scorer
 
-    def node_rows(self) -> Iterator[tuple[int, Stats]]:
+    def left_sides(self) -> Iterator[tuple[int, Stats]]:
+        """For each place that the missing rows could go, the statistics of the left side."""
         yield MISSING_RIGHT, self.present
         if self.missing is not None:
             yield MISSING_LEFT, self.present + self.missing
+
+
+@dataclass(frozen=True)
+class FoundCuts:
+    cell: Array  # feature × nodes + node
+    share: Array
+    key: Array
+    side: Array  # of the missing rows
+    missing_on_smaller: Array
+    left_fraction: Array  # of the node's weight
+
+
+def missing_on_smaller(filled_left: Array, filled_right: Array, side: int) -> Array:
+    """Such a cut loses a tie with its twin. Of two sides of equal weight, left counts as larger."""
+    return (filled_left >= filled_right) != (side == MISSING_LEFT)
 
 
 class BestCuts:
@@ -45,7 +61,7 @@ class BestCuts:
         self.share = np.full((features, nodes), NO_CUT)
         # Each node's best score so far, if only the winner matters. A lost update only costs time.
         self._leading = None if need_all_features else np.zeros(nodes)
-        self._near_best: list[tuple[Array, ...]] = []
+        self._near_best: list[FoundCuts] = []
 
     def raise_leading(self, nodes: Array, scores: Array) -> None:
         if self._leading is not None:
@@ -57,59 +73,47 @@ class BestCuts:
             return self.share
         return np.broadcast_to(self._leading, self.share.shape)
 
-    def _contenders(self, candidates: CandidateCuts, left: Stats, share: Array) -> Array:
+    def _contenders(self, cuts: CandidateCuts, left: Stats, share: Array) -> Array:
         """Flat places that include every allowed cut that could be chosen, and few others."""
         if self._leading is not None:
-            hopeful = share.ravel() >= candidates.segments.repeat(
-                self._leading[candidates.nodes] - 3 * TIE
-            )
+            hopeful = share.ravel() >= cuts.segments.repeat(self._leading[cuts.nodes] - CONTENDING)
             if 32 * np.count_nonzero(hopeful) < share.size:
                 flat = np.flatnonzero(hopeful)
                 at = _picker(flat, share.shape)
-                return flat[at(candidates.is_boundary) & at(candidates.scorer.allows(left))]
-        share = np.where(
-            candidates.is_boundary & candidates.scorer.allows(left), share, NO_CUT
-        ).ravel()
-        best = candidates.segments.max(share)
-        np.maximum.at(self.share, (candidates.features, candidates.nodes), best)
-        self.raise_leading(candidates.nodes, best)
-        needed = np.maximum(
-            self.best_so_far()[candidates.features, candidates.nodes] - 3 * TIE, TIE
-        )
-        return np.flatnonzero(share >= candidates.segments.repeat(needed))
+                return flat[at(cuts.is_boundary) & at(cuts.scorer.allows(left))]
+        share = np.where(cuts.is_boundary & cuts.scorer.allows(left), share, NO_CUT).ravel()
+        best = cuts.segments.max(share)
+        np.maximum.at(self.share, (cuts.features, cuts.nodes), best)
+        self.raise_leading(cuts.nodes, best)
+        needed = np.maximum(self.best_so_far()[cuts.features, cuts.nodes] - CONTENDING, LEAST_KEPT)
+        return np.flatnonzero(share >= cuts.segments.repeat(needed))
 
-    def add(self, candidates: CandidateCuts, side: int, left: Stats, share: Array) -> None:
-        if not len(flat := self._contenders(candidates, left, share)):
+    def add(self, cuts: CandidateCuts, side: int, left: Stats, share: Array) -> None:
+        if not len(flat := self._contenders(cuts, left, share)):
             return
-        at, run = (
-            _picker(flat, share.shape),
-            np.searchsorted(candidates.segments.ends, flat, "right"),
-        )
-        features, nodes, shares = candidates.features[run], candidates.nodes[run], at(share)
+        at, segment = _picker(flat, share.shape), cuts.segments.ends.searchsorted(flat, "right")
+        features, nodes, shares = cuts.features[segment], cuts.nodes[segment], at(share)
         np.maximum.at(self.share, (features, nodes), shares)
         self.raise_leading(nodes, shares)
-        total, on_left = at(candidates.scorer.total.weight), at(left.weight)
-        sides, missing_on_smaller = np.full(len(flat), NONE_MISSING), np.zeros(len(flat), bool)
-        if candidates.missing is not None:
-            missing, present = at(candidates.missing.weight), at(candidates.present.weight)
+        total, on_left = at(cuts.scorer.total.weight), at(left.weight)
+        sides, on_smaller = np.full(len(flat), NONE_MISSING), np.zeros(len(flat), bool)
+        if cuts.missing is not None:
+            missing, present = at(cuts.missing.weight), at(cuts.present.weight)
             sides[missing > 0] = side
-            missing_on_smaller = (present >= total - missing - present) != (side == MISSING_LEFT)
+            on_smaller = missing_on_smaller(present, total - missing - present, side)
         cell = features * self.share.shape[1] + nodes
-        found = (cell, shares, at(candidates.keys), missing_on_smaller, sides, on_left / total)
+        found = FoundCuts(cell, shares, at(cuts.keys), sides, on_smaller, on_left / total)
         self._near_best.append(found)
 
-    def pick(self) -> tuple[Array, Array, Array, Array]:
-        """For each flat (feature, node) with a gain: its cut, missing side and left fraction."""
+    def pick(self) -> FoundCuts:
+        """The one cut of each (feature, node) that gains. A tie goes to the lower cut, then to
+        the one with the missing rows on its larger side."""
         if not self._near_best:
-            nothing = np.zeros(0, np.intp)
-            return nothing, nothing, nothing, nothing
-        cell, share, key, missing_on_smaller, side, fraction = map(
-            np.concatenate, zip(*self._near_best, strict=True)
-        )
-        tied = np.flatnonzero(share >= self.share.ravel()[cell] - TIE)
-        tied = tied[np.lexsort((missing_on_smaller[tied], key[tied], cell[tied]))]
-        chosen = tied[Segments.of(cell[tied]).starts]
-        return cell[chosen], key[chosen], side[chosen], fraction[chosen]
+            return FoundCuts(*np.zeros((len(fields(FoundCuts)), 0), np.intp))
+        cuts = concat_fields(self._near_best)
+        tied = np.flatnonzero(cuts.share >= self.share.ravel()[cuts.cell] - TIE)
+        tied = tied[np.lexsort((cuts.missing_on_smaller[tied], cuts.key[tied], cuts.cell[tied]))]
+        return take_fields(cuts, tied[Segments.of(cuts.cell[tied]).starts])
 
 
 def _picker(flat: Array, shape: tuple[int, ...]) -> Callable[[Array], Array]:

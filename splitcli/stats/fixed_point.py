@@ -1,14 +1,15 @@
-"""The target as integers that add up exactly, in any order and across any partitions.
+"""Sufficient statistics as integers, which add up exactly in any order and across any partitions.
 
 Each node has its own fixed-point scale, chosen so that its sums nearly fill 62 bits. Each row
-falls in a *group*: its class, numbered among the classes present in its node, or in regression
+falls in a *stratum*: its class, numbered among the classes present in its node, or in regression
 whether it lies above the node's centre.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from splitcli.util.sorting import sort_order
 # Scales are rounded from float totals. An irrational factor keeps round numbers away from the
 # rounding boundaries, where the order of the rows could tip them.
 _OFF_ROUND = 2**0.5
+# A node keeps its parent's scale while a row still has this many bits, so that rounding the rows
+# moves a share by far less than a tie; and while its mean is this many deviations from the centre.
 ROW_BITS = 38
-OFF_CENTRE = 1.0  # standard deviations
+OFF_CENTRE = 1.0
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,10 @@ class Stats:
 class Quantizer:
     """How the rows of some nodes become integers. Arrays run over those nodes."""
 
-    groups: int
+    strata: int
     weight_factor: Array | None
     square_factor: Array | None  # takes a weight on this scale to the root of its stored square
-    group_of_class: Array | None = None  # (nodes, classes); None where that is the class itself
+    stratum_of_class: Array | None = None  # (nodes, classes); None where that is the class itself
     centre: Array | None = None
     factor: Array | None = None
 
@@ -78,19 +81,20 @@ class Quantizer:
             weight_factor = _filling(totals.weight)
             most_squares = totals.weight * np.minimum(totals.weight, heaviest)
             square_factor = np.sqrt(_filling(most_squares)) / weight_factor
-        weights = (weight_factor, square_factor)
+        weighing = partial(cls, weight_factor=weight_factor, square_factor=square_factor)
         if totals.regression:
-            spread = np.sqrt(totals.squares / totals.weight)
+            # The centre is the mean to 1/64 of a deviation, so row order cannot move it.
+            spread = np.sqrt(totals.variance)
             step = np.ldexp(1.0, np.frexp(spread * _OFF_ROUND)[1] - 6)
             centre = totals.low + np.floor(totals.mean_above_low / step + _OFF_ROUND - 1) * step
             off_centre = np.abs(centre - totals.low - totals.mean_above_low)
             reach = np.where(off_centre > 2 * step, spread + off_centre, spread)
-            return cls(2, *weights, None, centre, _filling(totals.weight * reach))
+            return weighing(2, centre=centre, factor=_filling(totals.weight * reach))
         present = totals.counts > 0
         if present.all():
-            return cls(len(present), *weights)
+            return weighing(len(present))
         numbered = np.ascontiguousarray(present.cumsum(axis=0).T - 1)
-        return cls(max(2, int(numbered.max()) + 1), *weights, numbered)
+        return weighing(max(2, int(numbered.max()) + 1), stratum_of_class=numbered)
 
     @property
     def regression(self) -> bool:
@@ -98,13 +102,13 @@ class Quantizer:
 
     @property
     def part_count(self) -> int:
-        return 1 if self.groups == 2 else self.groups
+        return 1 if self.strata == 2 else self.strata
 
     @property
-    def stats(self) -> int:
+    def statistic_count(self) -> int:
         return 1 + (self.weight_factor is not None) * 2 + self.regression
 
-    def quantized(self, node: Array, target: Array, weight: Array | None) -> QuantizedRows:
+    def quantize(self, node: Array, target: Array, weight: Array | None) -> QuantizedRows:
         weights = squares = None
         if weight is not None and self.weight_factor is not None and self.square_factor is not None:
             weights = np.ceil(weight * self.weight_factor.take(node)).astype(np.int64)
@@ -116,21 +120,15 @@ class Quantizer:
                 deviation *= weight
             values = np.rint(deviation, out=deviation).astype(np.int64)
             return QuantizedRows(self, values > 0, weights, values, squares)
-        if self.group_of_class is not None:
-            target = self.group_of_class.take(node * self.group_of_class.shape[1] + target)
+        if self.stratum_of_class is not None:
+            target = self.stratum_of_class.take(node * self.stratum_of_class.shape[1] + target)
         return QuantizedRows(self, target, weights, None, squares)
 
     def take(self, nodes: Array) -> Quantizer:
-        arrays = (
-            self.weight_factor,
-            self.square_factor,
-            self.group_of_class,
-            self.centre,
-            self.factor,
-        )
-        return Quantizer(
-            self.groups, *(array if array is None else array[nodes] for array in arrays)
-        )
+        arrays: dict[str, Any] = {
+            name: a[nodes] for name, a in vars(self).items() if isinstance(a, np.ndarray)
+        }
+        return replace(self, **arrays)
 
     def is_fine_enough(self, ideal: Quantizer, totals: NodeStats) -> bool:
         """Whether these nodes can keep an ancestor's scale and lose no digit that matters."""
@@ -140,9 +138,9 @@ class Quantizer:
         if not all(own is None or (own * slack >= best).all() for own, best in pairs):
             return False
         if self.centre is None:
-            return self.groups <= 2 * ideal.groups
+            return self.strata <= 2 * ideal.strata
         # Far from the centre, sums cancel and the bounds on bins grow loose.
-        off_centre = np.abs(totals.mean - self.centre) / np.sqrt(totals.squares / totals.weight)
+        off_centre = np.abs(totals.mean - self.centre) / np.sqrt(totals.variance)
         return bool(
             off_centre.max() < 100 and np.average(off_centre, weights=totals.rows) < OFF_CENTRE
         )
@@ -163,7 +161,7 @@ class Quantizer:
         return 1 + (reach if self.weight_factor is None else reach / self.weight_factor)
 
     def sums(self, stats: Array) -> Stats:
-        """Add up the groups of a tally, (planes, groups, ...)."""
+        """Add up the strata of a histogram, (statistics, strata, ...)."""
         weights = None if self.weight_factor is None else stats[1].sum(axis=0)
         if self.regression:
             parts = stats[-1].sum(axis=0, keepdims=True)
@@ -182,39 +180,39 @@ class QuantizedRows:
     """Rows on their nodes' scales."""
 
     quantizer: Quantizer
-    group: Array
+    stratum: Array
     weights: Array | None
     values: Array | None
     squares: Array | None = None  # of the weights
 
     def take(self, rows: Array) -> QuantizedRows:
         weights, values = (a if a is None else a.take(rows) for a in (self.weights, self.values))
-        return QuantizedRows(self.quantizer, self.group.take(rows), weights, values)
+        return QuantizedRows(self.quantizer, self.stratum.take(rows), weights, values)
 
     def each(self) -> Stats:
         """The sums of each row alone."""
         if self.values is not None:
             parts = self.values[None]
         else:
-            parts = (self.group == np.arange(self.quantizer.part_count)[:, None]).astype(np.int64)
+            parts = (self.stratum == np.arange(self.quantizer.part_count)[:, None]).astype(np.int64)
             if self.weights is not None:
                 parts *= self.weights
-        return Stats(np.ones(len(self.group), np.int64), self.weights, parts)
+        return Stats(np.ones(len(self.stratum), np.int64), self.weights, parts)
 
     def place(self, cells: int, start: Array | int = 0) -> Array:
-        """Where each row's group begins in a tally of so many cells, plus `start`."""
-        place = np.multiply(self.group, cells, dtype=np.intp)
+        """Where each row's stratum begins in a histogram of so many cells, plus `start`."""
+        place = np.multiply(self.stratum, cells, dtype=np.intp)
         place += start
         return place
 
     def histogram(self, place: Array, cells: int, squares: bool = False) -> Array:
-        """Sum the rows into (planes, groups, cells). `place` is `self.place` plus the cell, and
+        """Sum the rows into (statistics, strata, cells). `place` is `self.place` plus the cell, and
         may hold several copies of the rows along a leading axis.
 
-        The planes are rows; if weighted, weight and squared weight; in regression, the target.
+        The statistics are rows; if weighted, weight and squared weight; in regression, the target.
         """
-        size = self.quantizer.groups * cells
-        stats = np.zeros((self.quantizer.stats, size), np.int64)
+        size = self.quantizer.strata * cells
+        stats = np.zeros((self.quantizer.statistic_count, size), np.int64)
 
         def add_up(sums: Array, amounts: Array | int) -> None:
             tiled = place.ndim > 1 and isinstance(amounts, np.ndarray)
@@ -227,10 +225,10 @@ class QuantizedRows:
             add_up(stats[1], self.weights)
         if squares and self.squares is not None:
             add_up(stats[2], self.squares)
-        return stats.reshape(len(stats), self.quantizer.groups, cells)
+        return stats.reshape(len(stats), self.quantizer.strata, cells)
 
     def sparse_histogram(self, cell: Array, squares: bool = False) -> tuple[Array, Array]:
-        """The cells in use, sorted, and a tally of those alone."""
+        """The cells in use, sorted, and a histogram of those alone."""
         order, ordered = sort_order(cell.ravel())
         segments = Segments.of(ordered)
         dense = np.empty(cell.size, np.intp)

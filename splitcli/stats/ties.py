@@ -8,6 +8,14 @@ from splitcli.util.arrays import Array
 # As a share of the node's impurity. A share is worked out in floats from exact sums, so it is
 # good to about 1e-13: two routes to the same share always tie, and real differences do not.
 TIE = 1e-10
+# A cut can be chosen if it ties its feature's best, and that best ties the node's: two ties below
+# the leader. The third allows for a bound and a cut being rounded differently.
+CONTENDING = 3 * TIE
+# A share below LEAST_SHARE is no gain. Every cut that ties with a greater one is over LEAST_KEPT,
+# and the bound of its bin, rounded in its own way, is over LEAST_OPENED.
+LEAST_SHARE = 2 * TIE
+LEAST_KEPT = TIE
+LEAST_OPENED = TIE / 2
 
 
 def among_heaviest(weights: Array, heaviest: Array | float) -> Array:

@@ -71,11 +71,14 @@ class Table:
     def find_all(self, names: Sequence[str]) -> list[str]:
         return find_names(names, self.positions, self.source)
 
+    def release(self) -> None:
+        """Give up the frames, if this table was read for a single use."""
+        if self.single_use:
+            self.frames.release()
+
     def columns(self, names: Sequence[str]) -> Partitions[Columns]:
         wanted = {self.positions[name]: name for name in names}
         parts = self.frames.view(partial(columns_of, wanted))
-        if self.single_use:
-            self.frames.release()
         if not (parts.in_memory and len(parts) == 1 and names):
             return parts
         # A whole frame is typed before it is cut, so that its pieces agree on every kind.

@@ -79,7 +79,7 @@ def _for_validation(dataset: Dataset, options: SplitOptions) -> SplitOptions:
 def _nodes(
     dataset: Dataset, layers: list[Layer], predicted: list[Array]
 ) -> tuple[tuple[Node, ...], Counter[int]]:
-    """The nodes that are left, level by level, and why the leaves among them stopped."""
+    """The nodes that are left, layer by layer, and why the leaves among them stopped."""
     classes, nodes = dataset.target.classes, list[Node]()
     stops: Counter[int] = Counter()
     alive = np.zeros(1, int)
@@ -98,9 +98,19 @@ def _nodes(
             split, *rivals = splits[index]
             start = first_child + len(following)
             following += [(branch.rule, branch.group) for branch in split.branches]
-            children = tuple(range(start, first_child + len(following)))
-            figures = (split.feature, split.gain, split.score, split.exact)
-            nodes.append(Node(rule, group, prediction, children, *figures, tuple(rivals)))
+            nodes.append(
+                Node(
+                    rule,
+                    group,
+                    prediction,
+                    children=tuple(range(start, first_child + len(following))),
+                    feature=split.feature,
+                    gain=split.gain,
+                    score=split.score,
+                    exact=split.exact,
+                    competitors=tuple(rivals),
+                )
+            )
         if layer.chosen is None or not following:
             break
         kept = np.isin(layer.chosen.nodes, splitting)
@@ -111,10 +121,10 @@ def _nodes(
 def _described(dataset: Dataset, layer: Layer, splitting: Array) -> dict[int, list[Split]]:
     """Each splitting node's split, then its runners-up."""
     described: dict[int, list[Split]] = {}
-    if layer.chosen is not None and layer.measured is not None:
-        for chosen, measured in [(layer.chosen, layer.measured), *layer.competitors]:
+    if layer.chosen is not None and layer.children is not None:
+        for chosen, children in [(layer.chosen, layer.children), *layer.competitors]:
             wanted = np.flatnonzero(np.isin(chosen.nodes, splitting))
-            splits = chosen.describe(dataset, measured, wanted)
+            splits = chosen.describe(dataset, children, wanted)
             for node, split in zip(chosen.nodes[wanted].tolist(), splits, strict=True):
                 described.setdefault(node, []).append(split)
     return described

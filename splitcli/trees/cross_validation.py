@@ -45,7 +45,7 @@ class Plan:
 def prune_by_validation(
     splitter: Splitter, params: SearchParams, limits: Limits, layers: list[Layer]
 ) -> Pruning:
-    """Cut `levels` back. The dataset must have identical rows in the same partition."""
+    """Cut `layers` back. The dataset must have identical rows in the same partition."""
     dataset, rows = splitter.dataset, int(layers[0].totals.rows[0])
     plan, size = Plan.for_rows(rows), len(STRENGTHS)
     shrinkages = (0,) if dataset.classes else SHRINKAGES
@@ -115,11 +115,11 @@ def _roots(folds: list[tuple[int, int]], held_out: bool, dealt: Array) -> NodeRo
 
 
 def _follow(dataset: Dataset, layers: list[Layer], nodes: Frontier) -> Iterator[NodeStats]:
-    """The totals of new rows at each level."""
+    """The totals of new rows in each layer."""
     for layer in layers:
         yield nodes.totals
-        if layer.chosen is not None and layer.measured is not None:
-            splits = layer.chosen.splits.for_new_rows(dataset, layer.measured)
+        if layer.chosen is not None and layer.children is not None:
+            splits = layer.chosen.splits.for_new_rows(dataset, layer.children)
             nodes, _ = splits.apply(dataset, nodes, layer.chosen.nodes)
 
 
@@ -132,7 +132,7 @@ def _relative_risks(layers: list[Layer]) -> list[Array]:
 
 def _errors(totals: NodeStats, predicted: Array) -> Array:
     if totals.regression:
-        return totals.squares + totals.weight * (totals.mean - predicted) ** 2
+        return totals.squared_error(predicted)
     return totals.weight - totals.counts[predicted, np.arange(len(totals))]
 
 

@@ -46,7 +46,7 @@ def tested(tree: Model, data: Any) -> Model:
     if not rows:
         raise SplitError(f"{table.source} has no row with a value for {quoted(usable.target)}.")
     measure = _classification if problem.classes else _regression
-    evaluation = Evaluation(int(rows), int(without_target), *measure(tree, found))
+    evaluation = measure(tree, found, int(rows), int(without_target))
     notes = unseen_notes(unseen)
     if strange := list(evaluation.confusion or ())[len(problem.classes) :]:
         notes.append(f"the tree never saw the test classes {listed(list(map(quoted, strange)))}.")
@@ -93,8 +93,8 @@ Measures = dict[str, float | None]
 
 
 def _classification(
-    tree: TreeModel, pairs: Counter[tuple[str, str]]
-) -> tuple[Measures, Measures, dict[str, dict[str, float]]]:
+    tree: TreeModel, pairs: Counter[tuple[str, str]], rows: int, without_target: int
+) -> Evaluation:
     known = [class_name(label) for label in tree.problem.classes]
     actual = known + sorted({name for name, _ in pairs} - set(known))
     confusion: dict[str, dict[str, float]] = {
@@ -102,16 +102,20 @@ def _classification(
     }
     right = sum(pairs[name, name] for name in known)
     guessed = sum(confusion[class_name(tree.root.prediction)].values())
-    return {"accuracy": right / pairs.total()}, {"accuracy": guessed / pairs.total()}, confusion
+    return Evaluation(
+        rows,
+        without_target,
+        {"accuracy": right / pairs.total()},
+        {"accuracy": guessed / pairs.total()},
+        confusion,
+    )
 
 
-def _regression(tree: TreeModel, totals: NodeStats) -> tuple[Measures, Measures, None]:
+def _regression(tree: TreeModel, totals: NodeStats, rows: int, without_target: int) -> Evaluation:
     weight = totals.weight.sum()
 
     def mean_error(predicted: Array | float) -> float:
-        return float(
-            (totals.squares + totals.weight * (totals.mean - predicted) ** 2).sum() / weight
-        )
+        return float(totals.squared_error(predicted).sum() / weight)
 
     constant = totals.low.min() == totals.high.max()
     variance = mean_error((totals.weight * totals.mean).sum() / weight)
@@ -121,4 +125,4 @@ def _regression(tree: TreeModel, totals: NodeStats) -> tuple[Measures, Measures,
         return {"r2": None if constant else 1 - error / variance, "rmse": error**0.5}
 
     predictions = np.array([node.prediction for node in tree.nodes], float)
-    return measures(predictions), measures(predictions[0]), None
+    return Evaluation(rows, without_target, measures(predictions), measures(predictions[0]))

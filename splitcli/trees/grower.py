@@ -1,4 +1,4 @@
-"""Grow trees a level at a time. Several may grow side by side, each from its own root."""
+"""Grow trees one depth at a time. Several may grow side by side, each from its own root."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Limits:
 
 @dataclass
 class Layer:
-    """The nodes at one depth. The next level's nodes are the branches of `chosen`, in order."""
+    """The nodes at one depth. The next layer's nodes are the branches of `chosen`, in order."""
 
     totals: NodeStats
     impurity: Array
@@ -53,10 +53,10 @@ class Layer:
     # What a split would do for the whole tree: score × weight. Zero where there is none.
     priority: Array
     chosen: ScoredSplits | None = None
-    measured: ChildStats | None = None
+    children: ChildStats | None = None
     competitors: list[tuple[ScoredSplits, ChildStats]] = field(default_factory=list)
 
-    def children(self, node: int) -> range | None:
+    def child_nodes(self, node: int) -> range | None:
         """None if the node was not expanded."""
         if self.chosen is None:
             return None
@@ -70,7 +70,7 @@ def grow_layers(
     splitter: Splitter, params: SearchParams, limits: Limits, roots: Frontier
 ) -> list[Layer]:
     """Under a limit on leaves the best splits go first. Which those are shows only later, so each
-    level expands all that could be among them, and the rest is cut back at the end."""
+    layer expands all that could be among them, and the rest is cut back at the end."""
     if limits.max_leaves is None:
         return _expand(splitter, params, limits, roots, None)
     attempts = limits.max_leaves - 1
@@ -87,7 +87,7 @@ def _expand(
     splitter: Splitter, params: SearchParams, limits: Limits, nodes: Frontier, attempts: int | None
 ) -> list[Layer]:
     dataset, layers = splitter.dataset, []
-    root = np.arange(len(nodes.totals))
+    root, parents = np.arange(len(nodes.totals)), None
     while True:
         totals, impurity = nodes.totals, params.criterion.impurity(nodes.totals)
         stop = np.where(impurity > 0, Stop.MAX_DEPTH, Stop.PURE)
@@ -98,9 +98,10 @@ def _expand(
             stop[(impurity > 0) & (len(layers) <= limits.max_depth)] = Stop.NO_GAIN
             return layers
         stage(f"Growing level {len(layers)}")
-        best = splitter.search(nodes, params)
+        best = splitter.search(nodes, params, parents=parents)
+        parents = best.histograms
         leader, *runners_up = best.leaders(1 + limits.competitors)
-        _judge(layer, best, leader, limits)
+        _decide(layer, best, leader, limits)
         expanded = np.flatnonzero(layer.priority if attempts is None else _due(layers, attempts))
         if not len(expanded):
             return layers
@@ -109,11 +110,11 @@ def _expand(
                 rival = best.choose(features[some], some)
                 layer.competitors.append((rival, rival.splits.apply(dataset, nodes, some)[1]))
         layer.chosen = best.choose(leader[expanded], expanded)
-        nodes, layer.measured = layer.chosen.splits.apply(dataset, nodes, expanded)
+        nodes, layer.children = layer.chosen.splits.apply(dataset, nodes, expanded)
         root = root[nodes.parent]
 
 
-def _judge(layer: Layer, best: BestSplits, leader: Array, limits: Limits) -> None:
+def _decide(layer: Layer, best: BestSplits, leader: Array, limits: Limits) -> None:
     cell = (leader, np.arange(len(leader)))
     reasons = {
         Stop.PURE: layer.impurity == 0,
@@ -152,7 +153,7 @@ class _Queue:
 
 
 def _due(layers: list[Layer], attempts: int) -> Array:
-    """Flag the nodes of the last level that are among the first splits attempted."""
+    """Flag the nodes of the last layer that are among the first splits attempted."""
     due = np.zeros(len(layers[-1].totals), bool)
     for root in range(len(layers[0].totals)):
         queue = _Queue(layers, root)
@@ -162,7 +163,7 @@ def _due(layers: list[Layer], attempts: int) -> Array:
             path, node = queue.pop()
             if len(path) == len(layers):
                 due[node] = True
-            elif children := layers[len(path) - 1].children(node):
+            elif children := layers[len(path) - 1].child_nodes(node):
                 queue.add(path, children)
     return due
 
@@ -175,7 +176,7 @@ def _best_first(layers: list[Layer], max_leaves: int) -> list[Array] | None:
         queue, leaves = _Queue(layers, root), 1
         while queue.heap and leaves < max_leaves:
             path, node = queue.pop()
-            if (children := layers[len(path) - 1].children(node)) is None:
+            if (children := layers[len(path) - 1].child_nodes(node)) is None:
                 return None
             if leaves + len(children) - 1 <= max_leaves:
                 leaves += len(children) - 1

@@ -126,7 +126,7 @@ class TreeModel(Result):
         return set(map(str, self.problem.classes)).union(*self.levels_by_feature.values())
 
     def default_child(self, node: Node) -> int:
-        """Where a value goes that the node never saw."""
+        """Where a value goes that the node never saw. Prediction and the SQL both follow this."""
         return node.children[
             first_heaviest([self.nodes[child].group.weight for child in node.children])
         ]

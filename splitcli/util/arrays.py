@@ -15,6 +15,7 @@ R = TypeVar("R")
 
 
 def taken(array: Array, rows: Rows) -> Array:
+    """Along the last axis. "wrap" is quicker than checking that the rows are in range: they are."""
     return array[..., rows] if isinstance(rows, slice) else array.take(rows, axis=-1, mode="wrap")
 
 

@@ -37,12 +37,12 @@ class Segments:
 
     @cached_property
     def owner(self) -> Array:
-        """The run of each element."""
+        """The segment of each element."""
         return self.repeat(np.arange(len(self)))
 
     @cached_property
     def position(self) -> Array:
-        """The place of each element in its run."""
+        """The place of each element in its segment."""
         return np.arange(len(self.owner)) - self.repeat(self.starts)
 
     def repeat(self, values: Array) -> Array:
@@ -52,7 +52,7 @@ class Segments:
         return np.add.reduceat(values, self.starts, axis=-1)
 
     def sum_1d(self, values: Array) -> Array:
-        """`sum` for one axis, and quicker where the runs are short."""
+        """`sum` for one axis, and quicker where the segments are short."""
         if len(self) == len(values):
             return values
         if 8 * len(self) < len(values):
@@ -66,13 +66,13 @@ class Segments:
         return np.minimum.reduceat(values, self.starts, axis=-1)
 
     def running(self, quantized: Array) -> Array:
-        """Cumulative sums that restart with each run. Overflow between runs cancels out."""
+        """Cumulative sums that restart with each segment. Overflow between segments cancels out."""
         if len(self) > 1:
             quantized = quantized.copy()
             quantized[..., self.starts[1:]] -= self.sum(quantized)[..., :-1]
         return quantized.cumsum(axis=-1)
 
     def first(self, flags: Array) -> Array:
-        """The index of the first flagged element of each run; every run must have one."""
+        """The index of the first flagged element of each segment; every segment must have one."""
         flagged = np.flatnonzero(flags)
         return flagged[np.searchsorted(flagged, self.starts)]

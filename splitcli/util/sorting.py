@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from splitcli.util.arrays import ALL, Array, Rows
+from splitcli.util.arrays import ALL, Array, Rows, taken
 from splitcli.util.segments import Segments
 
 ONE = np.uint64(1)
@@ -32,9 +32,9 @@ def bit_lengths(values: Array) -> Array:
 
 
 def sort_segments(segments: Segments, keys: Array) -> tuple[Array, Array]:
-    """Sort each run of each row of unsigned `keys`, stably. Return the order and the sorted keys.
+    """Sort each segment of each row of unsigned `keys`, stably. Return the order and the keys.
 
-    `sort` is several times faster than `argsort`, so run, key and position are packed into one
+    `sort` is several times faster than `argsort`, so segment, key and position are packed into one
     integer. Where that leaves the key too few bits, its low bits are settled in a second pass.
     """
     rows, size = keys.shape
@@ -51,7 +51,7 @@ def sort_segments(segments: Segments, keys: Array) -> tuple[Array, Array]:
     packed.sort(axis=1)
     order = (packed & (1 << position_bits) - 1).view(f"int{bits}").astype(np.int64, copy=False)
     places = order + np.arange(0, rows * size, size)[:, None] if rows > 1 else order
-    ordered = keys.take(places, mode="wrap")
+    ordered = taken(keys.ravel(), places)
     if excess.any():
         inverted = ordered[:, 1:] < ordered[:, :-1]
         inverted[:, segments.starts[1:] - 1] = False
@@ -89,7 +89,7 @@ def group_order(labels: Array, count: int) -> Array:
 
 
 def grouped(labels: Array, count: int) -> tuple[Rows, Segments, Array]:
-    """An order that brings equal labels together, the runs that they form, and each run's label."""
+    """An order that brings equal labels together, the segments that they form, and their labels."""
     if np.count_nonzero(labels[1:] != labels[:-1]) < count:
         segments = Segments.of(labels)
         if np.bincount(present := labels[segments.starts], minlength=1).max() < 2:

@@ -15,7 +15,7 @@ from splitcli.util.segments import Segments
 def chance_factor(
     segments: Segments, levels: Stats, stats: Array, scorer: Scorer, square_factor: Array | None
 ) -> Array:
-    """The fraction of each run's gain that luck does not explain. `planes` is the levels' tally."""
+    """The fraction of each segment's gain that luck does not explain."""
     squares = None
     if square_factor is not None:
         squares = stats[2] / segments.repeat(np.square(square_factor))

@@ -1,6 +1,6 @@
-"""The best two groups of levels, for many (feature, node) runs at once.
+"""The best two groups of levels, for many (feature, node) segments at once.
 
-A run lists the levels present, in name order. A grouping flags the levels on the right; the
+A segment lists the levels present, in name order. A grouping flags the levels on the right; the
 first level is always on the left. Among tied groupings, the left group that sorts first wins.
 """
 
@@ -21,6 +21,7 @@ from splitcli.util.sorting import float_keys, sort_segments
 EXHAUSTIVE_LEVELS = 12
 LEADING_CLASSES = 6
 POLISH_ROUNDS = 3
+# Ties are told apart by this many names after the first, which is all that an int64 has room for.
 _NAME_BITS = 61
 _WORK_CELLS = 1 << 18
 
@@ -29,10 +30,10 @@ _WORK_CELLS = 1 << 18
 class LevelStats:
     segments: Segments
     sums: Stats  # by level
-    scorer: Scorer  # by run
+    scorer: Scorer  # by segment
 
     def only(self, chosen: Array) -> tuple[LevelStats, Array | slice]:
-        """The runs flagged in `chosen`, and where their levels were."""
+        """The segments flagged in `chosen`, and where their levels were."""
         if chosen.all():
             return self, slice(None)
         cells, segments = np.flatnonzero(self.segments.repeat(chosen)), np.flatnonzero(chosen)
@@ -46,9 +47,9 @@ class LevelStats:
 
 @dataclass
 class Grouping:
-    share: Array  # by run
+    share: Array  # by segment
     right: Array  # by level
-    exact: Array  # by run
+    exact: Array  # by segment
 
     @classmethod
     def none(cls, segments: Segments) -> Grouping:
@@ -108,6 +109,7 @@ def _best_cut(levels: LevelStats, ordering: Array) -> Grouping:
         place = segments.position.take(order)
         bits = np.where(place <= _NAME_BITS, 1 << np.maximum(_NAME_BITS - place, 0), 0)
         members, everyone = segments.running(bits)[tied], segments.sum(bits)[segments.owner[tied]]
+        # The left group is whichever has the first level, the top bit.
         rank = _name_rank(np.where(members >> _NAME_BITS, members, everyone - members))
         ties = Segments.of(segments.owner[tied])
         tied = tied[ties.first(rank == ties.repeat(ties.min(rank)))]
@@ -118,7 +120,12 @@ def _best_cut(levels: LevelStats, ordering: Array) -> Grouping:
 
 
 def _name_rank(members: Array) -> Array:
-    """Numbers in the order of the sorted name lists; a higher bit is an earlier name."""
+    """Numbers in the order of the groups' sorted lists of names. A higher bit is an earlier name.
+
+    Up to a constant, this counts the lists that sort before a group's. Those are its own
+    beginnings, one for each member, and the lists that take an earlier name where it skips one.
+    These are the numbers from `members` plus its lowest bit upward.
+    """
     return np.bitwise_count(members) - members - (members & -members)
 
 
@@ -178,7 +185,7 @@ def _heuristic(levels: LevelStats) -> Grouping:
 
 
 def _main_axis(levels: LevelStats, profiles: Array) -> Array:
-    """Each level's position on the first principal axis of its run, by power iteration."""
+    """Each level's position on the first principal axis of its segment, by power iteration."""
     segments, total = levels.segments, levels.scorer.total
     centred = profiles - segments.repeat(total.parts / total.weight)
     weighted = centred * (levels.sums.weight / segments.repeat(total.weight))

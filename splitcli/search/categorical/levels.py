@@ -25,13 +25,13 @@ from splitcli.util.segments import Segments
 
 @dataclass(frozen=True)
 class LevelSplits:
-    """The best split of each run, which is one feature in one node."""
+    """The best split of each segment, which is one feature in one node."""
 
     segments: Segments
     feature: Array
     node: Array
     share: Array
-    kept: Array  # the fraction of the share that is not luck
+    chance_factor: Array  # the fraction of the share that is not luck
     exact: Array
     split_information: Array
     # By level:
@@ -48,16 +48,16 @@ def split_levels(
     quantizer: Quantizer,
     scorer: Scorer,
 ) -> LevelSplits:
-    """`tally` holds the used cells `(feature × nodes + node) × width + code` and their planes."""
+    """`histogram` is the used cells, `(feature × nodes + node) × width + code`, and their sums."""
     cells, stats = histogram
-    run = cells // width
-    segments = Segments.of(run)
-    which, node = np.divmod(run[segments.starts], len(nodes))
+    segment = cells // width
+    segments = Segments.of(segment)
+    which, node = np.divmod(segment[segments.starts], len(nodes))
     feature = features[which]
     levels = LevelStats(segments, quantizer.sums(stats), scorer.take(node))
     sums, corrected = levels.sums, params.corrected[feature]
     best = Grouping.none(segments)
-    kept, multiway = np.ones(len(segments)), params.multiway[feature]
+    factor, multiway = np.ones(len(segments)), params.multiway[feature]
     if multiway.any():
         apart = segments.sum(levels.scorer.apply(segments.repeat).branch_shares(sums))
         multiway = multiway & (segments.min(sums.rows) >= params.min_leaf)
@@ -67,10 +67,12 @@ def split_levels(
             segments.position.copy(),
         )
     if corrected.any():
-        factor = quantizer.take(node).square_factor
-        kept[corrected] = chance_factor(segments, sums, stats, levels.scorer, factor)[corrected]
+        square_factor = quantizer.take(node).square_factor
+        factor[corrected] = chance_factor(segments, sums, stats, levels.scorer, square_factor)[
+            corrected
+        ]
     # A column that luck explains cannot win, so its grouping matters only if it is reported.
-    in_two = ~multiway & (segments.lengths > 1) & ((kept > 0) | params.need_all_features)
+    in_two = ~multiway & (segments.lengths > 1) & ((factor > 0) | params.need_all_features)
     best.share[~multiway & ~in_two] = NO_CUT
     if in_two.any():
         some, places = levels.only(in_two)
@@ -81,7 +83,14 @@ def split_levels(
         sizes = np.zeros(len(cells), np.int64)
         np.add.at(sizes, segments.repeat(segments.starts) + best.right, sums.weight)
         information = split_information(sizes, segments)
-    code = cells - run * width
     return LevelSplits(
-        segments, feature, nodes[node], best.share, kept, best.exact, information, code, best.right
+        segments=segments,
+        feature=feature,
+        node=nodes[node],
+        share=best.share,
+        chance_factor=factor,
+        exact=best.exact,
+        split_information=information,
+        code=cells - segment * width,
+        branch=best.right,
     )

@@ -1,7 +1,7 @@
 """Order-preserving bins of about equal size. They only speed the search: no result depends on them.
 
-A key's leading bits name one of a few thousand *cells*. A sample decides how finely each cell is
-divided, so that outliers and heavy tails cannot crowd the rows together.
+A key's leading bits are one of a few thousand *prefixes*. A sample decides how many bins each
+prefix gets, so that outliers and heavy tails cannot crowd the rows together.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import ONE
 
-CELL_BITS = 12
+PREFIX_BITS = 12
 MOST_BINS = 1 << 15
 FEWEST_BINS = 16
 SAMPLE = 8192
@@ -26,7 +26,7 @@ NO_KEY = np.iinfo(np.uint64).max
 
 @dataclass(frozen=True)
 class KeyRanges:
-    """The least and greatest key in each bin of one feature."""
+    """The least and greatest key in each of some bins."""
 
     low: Array
     high: Array
@@ -60,7 +60,7 @@ class BinMapper:
 
     floor: np.uint64
     ceiling: np.uint64
-    cell_shift: np.uint64
+    prefix_shift: np.uint64
     shifts: Array
     bases: Array
     bins: KeyRanges
@@ -71,35 +71,43 @@ class BinMapper:
     def of(cls, sample: Array, missing_key: int, has_missing: bool, wanted: int) -> BinMapper:
         sample = np.sort(sample[sample != missing_key])
         floor, ceiling = 0, missing_key - 1
-        if missing_key >> CELL_BITS and len(sample):
+        if missing_key >> PREFIX_BITS and len(sample):
             trim = len(sample) // 1000
             floor, ceiling = int(sample[trim]), int(sample[-1 - trim])
-        cell_shift = max(0, (ceiling - floor).bit_length() - CELL_BITS)
-        cells = ((ceiling - floor) >> cell_shift) + 1
+        prefix_shift = max(0, (ceiling - floor).bit_length() - PREFIX_BITS)
+        prefixes = ((ceiling - floor) >> prefix_shift) + 1
         offsets = sample.clip(floor, ceiling) - np.uint64(floor)
-        counts = np.bincount((offsets >> np.uint64(cell_shift)).view(np.int64), minlength=cells)
+        counts = np.bincount(
+            (offsets >> np.uint64(prefix_shift)).view(np.int64), minlength=prefixes
+        )
         bits = np.log2(np.maximum(counts * (wanted / max(len(sample), 1)), 1)).round()
-        bits = np.minimum(bits.astype(np.int64), cell_shift)
-        segments, shifts = Segments(1 << bits), (cell_shift - bits).astype(np.uint64)
-        first_bins = np.arange(cells) << bits
+        bits = np.minimum(bits.astype(np.int64), prefix_shift)
+        segments, shifts = Segments(1 << bits), (prefix_shift - bits).astype(np.uint64)
+        first_bins = np.arange(prefixes) << bits
         starts = (segments.repeat(first_bins) + segments.position).view(
             np.uint64
         ) << segments.repeat(shifts)
         low = starts[starts <= ceiling - floor] + np.uint64(floor)
         high = np.append(low[1:] - ONE, np.uint64(missing_key - 1))
         low[0] = 0
-        repeats = 2 * len(Segments.of(sample)) < len(sample)
-        limits = np.uint64(floor), np.uint64(ceiling), np.uint64(cell_shift)
-        about = (shifts, segments.starts - first_bins, KeyRanges(low, high))
-        return cls(*limits, *about, missing_key if has_missing else None, repeats)
+        return cls(
+            floor=np.uint64(floor),
+            ceiling=np.uint64(ceiling),
+            prefix_shift=np.uint64(prefix_shift),
+            shifts=shifts,
+            bases=segments.starts - first_bins,
+            bins=KeyRanges(low, high),
+            missing_key=missing_key if has_missing else None,
+            provisional=2 * len(Segments.of(sample)) < len(sample),
+        )
 
     def bin_of(self, keys: Array) -> Array:
         number = keys.clip(self.floor, self.ceiling)
         number -= self.floor
-        if self.cell_shift:
-            cell = (number >> self.cell_shift).view(np.int64)
-            number >>= self.shifts.take(cell)
-            number += self.bases.take(cell).view(np.uint64)
+        if self.prefix_shift:
+            prefix = (number >> self.prefix_shift).view(np.int64)
+            number >>= self.shifts.take(prefix)
+            number += self.bases.take(prefix).view(np.uint64)
         if self.missing_key is not None:
             np.putmask(number, keys == self.missing_key, self.bins.missing_bin)
         return number.view(np.int64)
@@ -129,14 +137,14 @@ class BinnedData:
         step = max(1, dataset.rows // min(SAMPLE, max(256, 2**22 // len(missing_keys))))
         samples = np.concatenate(blocks.fold(partial(_sample, step), joined), axis=1)
         has_missing = dataset.has_missing[dataset.wide].tolist()
-        grids = list(
+        mappers = list(
             map(BinMapper.of, samples, missing_keys, has_missing, [wanted] * len(has_missing))
         )
-        placed = blocks.map(partial(_place, grids))
-        if not any(grid.provisional for grid in grids):
-            return [grid.bins for grid in grids], placed.view(_numbers)
+        placed = blocks.map(partial(_place, mappers))
+        if not any(mapper.provisional for mapper in mappers):
+            return [mapper.bins for mapper in mappers], placed.view(_numbers)
         ranges = iter(placed.fold(_ranges, partial(merge_each, merge_ranges)))
-        settled = [_narrowed(next(ranges)) if g.provisional else (g.bins, None) for g in grids]
+        settled = [_narrowed(next(ranges)) if g.provisional else (g.bins, None) for g in mappers]
         bins, renumberings = zip(*settled, strict=True)
         return list(bins), placed.drain(partial(_renumber, renumberings))
 
@@ -145,10 +153,10 @@ def _sample(step: int, block: CodedRows) -> list[Array]:
     return [block.keys[:, ::step].copy()]
 
 
-def key_ranges(cell: Array, count: int, keys: Array) -> KeyRanges:
+def key_ranges(place: Array, count: int, keys: Array) -> KeyRanges:
     low, high = np.full(count, NO_KEY, np.uint64), np.zeros(count, np.uint64)
-    np.minimum.at(low, cell, keys)
-    np.maximum.at(high, cell, keys)
+    np.minimum.at(low, place, keys)
+    np.maximum.at(high, place, keys)
     return KeyRanges(low, high)
 
 
@@ -157,12 +165,12 @@ def merge_ranges(parts: list[KeyRanges]) -> KeyRanges:
     return KeyRanges(np.minimum.reduce(lows), np.maximum.reduce(highs))
 
 
-def _place(grids: list[BinMapper], block: CodedRows) -> tuple[Array, list[KeyRanges]]:
+def _place(mappers: list[BinMapper], block: CodedRows) -> tuple[Array, list[KeyRanges]]:
     numbers, ranges = np.empty(block.keys.shape, np.uint16), []
-    for grid, keys, out in zip(grids, block.keys, numbers, strict=True):
-        out[:] = number = grid.bin_of(keys)
-        if grid.provisional:
-            ranges.append(key_ranges(number, grid.bins.missing_bin + 1, keys))
+    for mapper, keys, out in zip(mappers, block.keys, numbers, strict=True):
+        out[:] = number = mapper.bin_of(keys)
+        if mapper.provisional:
+            ranges.append(key_ranges(number, mapper.bins.missing_bin + 1, keys))
     return numbers, ranges
 
 

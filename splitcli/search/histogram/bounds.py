@@ -24,7 +24,7 @@ from splitcli.search.scan import SortedScan
 from splitcli.search.scorer import Scorer
 from splitcli.search.thresholds import BestCuts, CandidateCuts
 from splitcli.stats.fixed_point import QuantizedRows, Quantizer, Stats
-from splitcli.stats.ties import TIE
+from splitcli.stats.ties import CONTENDING, LEAST_OPENED
 from splitcli.util.arrays import Array, batches
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import bit_lengths, sort_order
@@ -52,7 +52,7 @@ class FeatureContext:
 class OpenBins:
     """Bins that are still open. Arrays run over them."""
 
-    frame: FeatureContext
+    context: FeatureContext
     node: Array
     before: Stats
     request: RefineRequest
@@ -65,27 +65,25 @@ class OpenBins:
         shape = (len(self.node), self.request.subdivisions[-1].width)
         stats = answer.by_node(len(self.node))
         ranges = KeyRanges(answer.ranges.low.reshape(shape), answer.ranges.high.reshape(shape))
-        return BinBounds(self.frame, self.node, self.before, stats, ranges, self.request, cuts)
+        return BinBounds(self.context, self.node, self.before, stats, ranges, self.request, cuts)
 
     def _scan(self, rows: BinRows, cuts: BestCuts) -> None:
-        frame = self.frame
+        context = self.context
         order, opened = sort_order(rows.opened)
         segments = Segments.of(opened)
-        quantized = QuantizedRows(frame.quantizer, rows.group, rows.weights, rows.values)
-        for some in batches(segments.lengths, SCAN_CELLS / frame.quantizer.part_count):
-            chosen, node = (
-                order[segments.starts[some][0] : segments.ends[some][-1]],
-                self.node[some],
-            )
+        quantized = QuantizedRows(context.quantizer, rows.stratum, rows.weights, rows.values)
+        for some in batches(segments.lengths, SCAN_CELLS / context.quantizer.part_count):
+            chosen = order[segments.starts[some][0] : segments.ends[some][-1]]
+            node = self.node[some]
             scan = SortedScan.of(
                 Segments(segments.lengths[some]),
-                frame.nodes[node],
+                context.nodes[node],
                 quantized.take(chosen).each(),
-                frame.scorer.take(node),
+                context.scorer.take(node),
                 self.before[some],
             )
-            missing = frame.missing and frame.missing.take(node[None])
-            scan.scan(cuts, np.array([frame.feature]), rows.keys.take(chosen)[None], missing)
+            missing = context.missing and context.missing.take(node[None])
+            scan.scan(cuts, np.array([context.feature]), rows.keys.take(chosen)[None], missing)
 
 
 class BinBounds:
@@ -93,7 +91,7 @@ class BinBounds:
 
     def __init__(
         self,
-        frame: FeatureContext,
+        context: FeatureContext,
         node: Array,
         before: Stats | None,
         stats: Array,
@@ -101,57 +99,59 @@ class BinBounds:
         request: RefineRequest,
         cuts: BestCuts,
     ) -> None:
-        self.frame, self.node, self.stats = frame, node, stats
+        self.context, self.node, self.stats = context, node, stats
         self.ranges, self.request = ranges, request
-        self.own = frame.quantizer.sums(stats)
+        self.own = context.quantizer.sums(stats)
         edges = self.own.apply(_running_from_zero)
         self.edges = edges if before is None else edges + before[:, None]
         rows, bins = self.own.rows.shape
         self.candidates = CandidateCuts(
             Segments(np.full(rows, bins)),
-            np.full(rows, frame.feature),
-            frame.nodes[node],
+            np.full(rows, context.feature),
+            context.nodes[node],
             ranges.high,
             self.edges[1:],
-            frame.missing and frame.missing.take(node[:, None]),
+            context.missing and context.missing.take(node[:, None]),
             self.own.rows > 0,
-            frame.scorer.take(node[:, None]),
+            context.scorer.take(node[:, None]),
         )
-        self.placed = []
-        for side, edges in replace(self.candidates, present=self.edges).node_rows():
+        self.left_sides = []
+        for side, edges in replace(self.candidates, present=self.edges).left_sides():
             terms = self.candidates.scorer.terms(edges.parts, edges.weight)
             cuts.add(
                 self.candidates, side, edges[1:], self.candidates.scorer.add_up(terms[..., 1:])
             )
-            self.placed.append((edges, terms))
+            self.left_sides.append((edges, terms))
 
     @classmethod
     def first(
         cls,
-        frame: FeatureContext,
-        count: HistogramSpec,
+        context: FeatureContext,
+        spec: HistogramSpec,
         ranges: KeyRanges,
         histogram: Histogram,
         has_missing: bool,
         cuts: BestCuts,
     ) -> BinBounds:
-        stats = histogram.by_node(len(frame.nodes))
+        stats = histogram.by_node(len(context.nodes))
         if has_missing:
-            frame = replace(frame, missing=frame.quantizer.sums(stats[..., len(ranges.low)]))
-        node, stats = np.arange(len(frame.nodes)), stats[..., : len(ranges.low)]
-        return cls(frame, node, None, stats, ranges, RefineRequest(count, (), ()), cuts)
+            context = replace(context, missing=context.quantizer.sums(stats[..., len(ranges.low)]))
+        node, stats = np.arange(len(context.nodes)), stats[..., : len(ranges.low)]
+        return cls(context, node, None, stats, ranges, RefineRequest(spec, (), ()), cuts)
 
-    def open_bins(self, floor: Array) -> OpenBins | None:
-        """`floor` is the share that a cut must reach to matter, by node of the batch."""
+    def open_bins(self, needed_share: Array) -> OpenBins | None:
+        """`needed_share` is the share that a cut must reach to matter, by node of the batch."""
         divisible = self.ranges.low < self.ranges.high
         if not divisible.any():
             return None
-        hopeful = self._could_reach(np.maximum(floor[self.node, None] - 3 * TIE, TIE / 2))
+        hopeful = self._could_reach(
+            np.maximum(needed_share[self.node, None] - CONTENDING, LEAST_OPENED)
+        )
         row, position = np.nonzero(hopeful & divisible & (self.own.rows > 1))
         if not len(row):
             return None
         request = self.request
-        width = request.subdivisions[-1].width if request.subdivisions else request.count.width
+        width = request.subdivisions[-1].width if request.subdivisions else request.spec.width
         numbering = np.full(len(self.node) * width, -1, np.min_scalar_type(-len(row) - 1))
         numbering[row * width + position] = np.arange(len(row))
         request = replace(request, opened=(*request.opened, numbering))
@@ -161,24 +161,24 @@ class BinBounds:
                 np.broadcast_to(keys, hopeful.shape)[row, position]
                 for keys in (self.ranges.low, self.ranges.high)
             )
-            most = max(8, 16 * SCAN_CELLS // (len(row) * self.frame.quantizer.groups))
+            most = max(8, 16 * SCAN_CELLS // (len(row) * self.context.quantizer.strata))
             bits = max(3, min(rows // (16 * len(row)), most, 4096).bit_length() - 1)
             shift = np.maximum(bit_lengths(high - low) - bits, 0).astype(np.uint64)
             request = replace(
                 request, subdivisions=(*request.subdivisions, SubBins(low, shift, 1 << bits))
             )
-        return OpenBins(self.frame, self.node[row], self.edges[row, position], request)
+        return OpenBins(self.context, self.node[row], self.edges[row, position], request)
 
-    def _could_reach(self, floor: Array) -> Array:
+    def _could_reach(self, needed_share: Array) -> Array:
         scorer, steps = self.candidates.scorer, list(self._corners())
         hopeful = np.zeros(self.own.rows.shape, bool)
-        for edges, terms in self.placed:
+        for edges, terms in self.left_sides:
             highest = np.maximum(terms[..., :-1], terms[..., 1:])
             start = edges[:-1]
             for parts, weight in steps:
                 corner = scorer.terms(start.parts + parts, start.weight + weight)
                 np.maximum(highest, corner, out=highest)
-            reaches = scorer.add_up(highest) >= floor
+            reaches = scorer.add_up(highest) >= needed_share
             if scorer.min_leaf > 1:
                 reaches &= edges.rows[..., 1:] > scorer.min_leaf
                 reaches &= start.rows < scorer.total.rows - scorer.min_leaf
@@ -187,7 +187,7 @@ class BinBounds:
 
     def _corners(self) -> Iterator[tuple[Array | int, Array]]:
         """Steps in (part, weight) from a bin's lower edge to the polygon's other corners."""
-        own, slopes = self.own, self.frame.slopes
+        own, slopes = self.own, self.context.slopes
         if slopes is None:
             # All of a class and none of the others, or the reverse.
             yield own.parts, own.parts
@@ -196,6 +196,7 @@ class BinBounds:
         # The sum moves furthest if the rows on one side of the centre come first, and it needs
         # some weight to get there, or to come back.
         sums = self.stats[-1]
+        # Rounding that weight down can only widen the polygon, so the bound stays a bound.
         needed = (np.abs(sums) / slopes[:, self.node, None] * (1 - 1e-9)).astype(np.int64)
         for side in (0, 1):
             yield sums[side], needed[side]

@@ -1,4 +1,4 @@
-"""The partitions' side of the binned search: sums per bin or level, and the rows of a few bins."""
+"""What each partition works out: histograms by bin or level, and the rows of a few open bins."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ Within = Callable[[NodeRows], NodeRows]
 
 @dataclass(frozen=True)
 class Histogram:
-    """`planes` covers every cell, or only the sorted `cells`."""
+    """`stats` covers every cell, or only the sorted `cells`."""
 
     stats: Array
     cells: Array | None = None
@@ -42,7 +42,7 @@ class Histogram:
         return self.stats.reshape(*self.stats.shape[:2], nodes, -1)
 
     def used(self) -> tuple[Array, Array]:
-        """The cells that hold rows, and their planes."""
+        """The cells that hold rows, and their statistics."""
         if self.cells is not None:
             return self.cells, self.stats
         cells = np.flatnonzero(self.stats[0].any(axis=0))
@@ -81,7 +81,7 @@ class _Cells:
 
 
 def build_histograms(
-    counts: list[HistogramSpec],
+    specs: list[HistogramSpec],
     within: Within,
     nodes: int,
     quantizer: Quantizer,
@@ -91,18 +91,18 @@ def build_histograms(
 ) -> list[Histogram]:
     node_rows = within(node_rows).in_table_order(len(block), nodes)
     quantized, histograms = node_rows.quantized(block, quantizer), []
-    cells = _Cells(quantized.place(nodes, node_rows.node), quantizer.groups * nodes)
-    for count in counts:
-        codes = count.codes(node_rows, block, bin_numbers)
-        if count.sparse:
+    cells = _Cells(quantized.place(nodes, node_rows.node), quantizer.strata * nodes)
+    for spec in specs:
+        codes = spec.codes(node_rows, block, bin_numbers)
+        if spec.sparse:
             used, stats = quantized.sparse_histogram(
-                node_rows.node * count.width + codes, squares=True
+                node_rows.node * spec.width + codes, squares=True
             )
             histograms.append(Histogram(stats, used))
         else:
-            place = cells(count.width, codes)
+            place = cells(spec.width, codes)
             histograms.append(
-                Histogram(quantized.histogram(place, nodes * count.width, not count.binned))
+                Histogram(quantized.histogram(place, nodes * spec.width, not spec.binned))
             )
     return histograms
 
@@ -122,19 +122,19 @@ class SubBins:
 
 @dataclass(frozen=True)
 class RefineRequest:
-    """Asks about the rows in open bins. `opened[0]` numbers the open cells of `count`, and
-    `opened[i + 1]` those of `zooms[i]`; closed ones have -1. A zoom without a matching
-    `opened` asks for its sums; otherwise the rows themselves are wanted."""
+    """Asks about the rows in open bins. `opened[0]` numbers the open cells of `spec`, and
+    `opened[i + 1]` those of `subdivisions[i]`; closed ones have -1. A subdivision without
+    an `opened` asks for its sums; otherwise the rows themselves are wanted."""
 
-    count: HistogramSpec
+    spec: HistogramSpec
     opened: tuple[Array, ...]
     subdivisions: tuple[SubBins, ...]
 
     @cached_property
     def sieve(self) -> Array:
         """By node: the first unmerged bin that is open, and how many there are up to the last."""
-        is_open, shift = (self.opened[0] >= 0).reshape(-1, self.count.width), self.count.shift
-        first, stop = is_open.argmax(axis=1), self.count.width - is_open[:, ::-1].argmax(axis=1)
+        is_open, shift = (self.opened[0] >= 0).reshape(-1, self.spec.width), self.spec.shift
+        first, stop = is_open.argmax(axis=1), self.spec.width - is_open[:, ::-1].argmax(axis=1)
         return (np.array([first, (stop - first) * is_open.any(axis=1)]) << shift).astype(np.uint16)
 
 
@@ -142,7 +142,7 @@ class RefineRequest:
 class BinRows:
     opened: Array
     keys: Array
-    group: Array
+    stratum: Array
     weights: Array | None
     values: Array | None
 
@@ -173,7 +173,7 @@ def _nearby(
     request: RefineRequest, node_rows: NodeRows, segments: Segments, bin_numbers: Array
 ) -> NodeRows:
     """The rows from the first to the last open bin of their node: a quick first sieve."""
-    count = request.count
+    spec = request.spec
     low, reach = request.sieve[:, node_rows.node[segments.starts]]
     if not (involved := reach > 0).any():
         return node_rows.take(np.zeros(0, np.intp))
@@ -183,7 +183,7 @@ def _nearby(
         places = segments.repeat(starts - segments.starts) + np.arange(segments.ends[-1])
         low, reach = low[involved], reach[involved]
     rows = node_rows.rows if places is None else node_rows.positions(places)
-    beyond = taken(bin_numbers[count.slot], rows) - segments.repeat(low)
+    beyond = taken(bin_numbers[spec.slot], rows) - segments.repeat(low)
     near = np.flatnonzero(beyond < segments.repeat(reach))
     return node_rows.take(near if places is None else places.take(near))
 
@@ -199,13 +199,13 @@ def _refine(
     block: CodedRows,
     bin_numbers: Array,
 ) -> Histogram | BinRows:
-    count = request.count
-    cell = node_rows.node * count.width + count.codes(node_rows, block, bin_numbers)
+    spec = request.spec
+    cell = node_rows.node * spec.width + spec.codes(node_rows, block, bin_numbers)
     opened = request.opened[0].take(cell)
     chosen = np.flatnonzero(opened >= 0)
     opened, keys = (
         opened.take(chosen).astype(np.intp),
-        block.keys[count.slot].take(node_rows.positions(chosen)),
+        block.keys[spec.slot].take(node_rows.positions(chosen)),
     )
     for sub_bins, numbering in zip(request.subdivisions, request.opened[1:], strict=False):
         opened = numbering.take(sub_bins.cell(opened, keys)).astype(np.intp)
@@ -213,7 +213,7 @@ def _refine(
         chosen, opened, keys = chosen.take(kept), opened.take(kept), keys.take(kept)
     quantized = node_rows.take(chosen).quantized(block, quantizer)
     if len(request.subdivisions) < len(request.opened):
-        return BinRows(opened, keys, quantized.group, quantized.weights, quantized.values)
+        return BinRows(opened, keys, quantized.stratum, quantized.weights, quantized.values)
     sub_bins = request.subdivisions[-1]
     cell, cells = sub_bins.cell(opened, keys), len(sub_bins.low) * sub_bins.width
     stats = quantized.histogram(quantized.place(cells, cell), cells)
