@@ -44,4 +44,4 @@ def _candidates(name: str, share: float, columns: Columns) -> list[str]:
 def _rows(name: str, wanted: list[str], columns: Columns) -> Array:
     levels, counts = _counted(columns[name])
     places = pc.index_in(pa.array(wanted, levels.type), levels).fill_null(-1).to_numpy()
-    return np.append(np.append(counts, 0)[places], counts.sum())
+    return np.append(np.append(counts, [0])[places], counts.sum())

@@ -145,7 +145,7 @@ def _from_categories(codes: Array, categories: pd.Index) -> Column:
     name = number_text if level_type is float else str
     # Two categories may print alike, as 1 and "1" do.
     merged, names = pd.factorize(pd.Index([name(value) for value in categories.tolist()]))
-    return _categorical(np.append(merged, -1)[codes], names, level_type)
+    return _categorical(np.append(merged, [-1])[codes], names, level_type)
 
 
 def _categorical(codes: Array, names: Any, level_type: type = str) -> Column:

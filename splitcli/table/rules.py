@@ -23,6 +23,7 @@ _KEYWORDS = r"(?:^|\s)(?:and|or missing|is|in|not)(?:\s|$)"
 _UNSAFE_LEVEL = re.compile(r'^$|^\s|\s$|[",{}|]|^missing$|(?:^|\s)(?:and|or missing)(?:\s|$)')
 _UNSAFE_NAME = re.compile(r'^$|^\s|\s$|["<>=!{}]|' + _KEYWORDS)
 _EXACT = Context(prec=60)
+_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +150,7 @@ def _at_most(values: Array, threshold: Threshold) -> Array:
     """Compare exactly, also where one side is an integer that no float holds."""
     if isinstance(threshold, np.datetime64):
         # A bare date stands for the whole of its day.
-        return values < threshold + 1 if _is_day(threshold) else values <= threshold
+        return values < threshold + _DAY if _is_day(threshold) else values <= threshold
     if values.dtype.kind != "f":
         return values <= math.floor(threshold)
     nearest = float(threshold)
@@ -163,7 +164,7 @@ def _is_day(threshold: Threshold | None) -> bool:
 def _compared(name: str, sign: str, limit: Any) -> str:
     """As text, a date sorts before the same date with any time, so compare with the next day."""
     if _is_day(limit):
-        sign, limit = {"<=": "<", ">": ">="}[sign], limit + 1
+        sign, limit = {"<=": "<", ">": ">="}[sign], limit + _DAY
     elif isinstance(limit, np.datetime64) and limit.dtype == "datetime64[ms]":
         limit = limit.astype("datetime64[us]")
     return f"{name} {sign} {sql_literal(limit)}"

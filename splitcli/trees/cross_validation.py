@@ -64,7 +64,7 @@ def prune_by_validation(
     leaves = over_leaves(layers, counts, [np.ones(len(count)) for count in counts], size).round()
     # Each subtree is judged at the middle of the strengths that give it; the root, at the last.
     subtrees = Segments.of(leaves)
-    judged = np.append((subtrees.starts + subtrees.lengths // 2)[:-1], size - 1)
+    judged = np.append((subtrees.starts + subtrees.lengths // 2)[:-1], [size - 1])
     scores = scores[:, judged]
     best = int((scores.max(axis=1) >= scores.max() - TIE).argmax())
     choice = _choice(1 - scores[best], rows, bool(dataset.classes))

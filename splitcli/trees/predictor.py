@@ -60,7 +60,7 @@ def _respelled(column: Column, known: Collection[str]) -> Column:
     if names == column.level_names:
         return column
     coded = pa.array(names, pa.large_string()).dictionary_encode()
-    codes = np.append(coded.indices.to_numpy(), -1)[column.values]
+    codes = np.append(coded.indices.to_numpy(), [-1])[column.values]
     return replace(column, values=codes, levels=coded.dictionary)
 
 

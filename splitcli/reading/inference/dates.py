@@ -136,6 +136,6 @@ class _Fields:
         short = pc.equal(pc.binary_length(self.fields["year"]), 2).to_numpy(zero_copy_only=False)
         year = np.where(short, year + np.where(year < 69, 2000, 1900), year)
         months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-        days = months.astype("datetime64[D]") + (day - 1)
+        days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
         valid = (month >= 1) & (month <= 12) & (year > 0) & (days.astype(months.dtype) == months)
         return np.where(valid, days + self.time, np.datetime64("NaT", "us"))

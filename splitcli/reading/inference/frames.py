@@ -65,7 +65,7 @@ class FrameBuilder:
         if column.untidy or column.marker.any():
             dropped = pc.is_in(texts, pa.array(["", *self.markers, *self.na]))
             coded = pc.if_else(dropped, None, texts).dictionary_encode()
-            renumbering = np.append(coded.indices.fill_null(-1).to_numpy(), -1)
+            renumbering = np.append(coded.indices.fill_null(-1).to_numpy(), [-1])
             codes, texts = renumbering.astype(codes.dtype)[codes], coded.dictionary
         indices = pa.array(codes, mask=codes < 0 if codes.min(initial=0) < 0 else None)
         return pd.arrays.ArrowExtensionArray(
@@ -82,7 +82,7 @@ def _parsed(column: Words, decimal: str) -> tuple[Array, Array]:
     numbers = parse_numbers(narrowed(column.texts.filter(fits)), decimal)
     values = np.full(len(fits) + 1, np.nan if numbers.dtype.kind == "f" else 0, numbers.dtype)
     values[:-1][fits] = numbers
-    return values[column.codes], ~np.append(fits, False)[column.codes]
+    return values[column.codes], ~np.append(fits, [False])[column.codes]
 
 
 def pandas_frame(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -96,7 +96,7 @@ def pandas_frame(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 def _categorical(column: Column) -> pd.Categorical:
     order = pc.array_sort_indices(column.levels).to_numpy()
-    renumbering = np.append(order.argsort(), -1).astype(column.values.dtype)
+    renumbering = np.append(order.argsort(), [-1]).astype(column.values.dtype)
     assert column.levels is not None
     levels = pd.Index(pd.array(column.levels.take(order), dtype="str"), copy=False)
     codes = renumbering.take(column.values, mode="wrap")

@@ -186,7 +186,7 @@ def _narrowed(ranges: KeyRanges) -> tuple[KeyRanges, Array]:
     """Without the empty bins, and each old bin's new number."""
     used = (ranges.low <= ranges.high)[:-1]
     bins = KeyRanges(ranges.low[:-1][used], ranges.high[:-1][used])
-    return bins, np.append(used.cumsum() - 1, bins.missing_bin).astype(np.uint16)
+    return bins, np.append(used.cumsum() - 1, [bins.missing_bin]).astype(np.uint16)
 
 
 def _renumber(
