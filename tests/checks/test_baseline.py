@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT, saved
@@ -34,6 +35,7 @@ def test_a_baseline_catches_each_kind_of_change(expected, clean):
 @pytest.mark.parametrize("target", ["churned", "monthly_fee"])
 def test_a_baseline_is_the_same_bytes_in_any_order_and_names_no_one(target, clean, route):
     frame = clean.assign(job=["astronaut"] * 3 + [f"job {n % 7}" for n in range(len(clean) - 3)])
+    frame["spend"] = np.random.default_rng(0).exponential(size=len(frame))
     text = splitcli.baseline(frame, target).text()
     assert (
         text == splitcli.baseline(frame.sample(frac=1, random_state=3).iloc[:, ::-1], target).text()
@@ -51,3 +53,11 @@ def test_a_baseline_saved_in_format_1_still_opens():
     baseline, table = ROOT / "tests/stored/baseline-1.json", ROOT / "tests/stored/table.csv"
     assert splitcli.load_baseline(baseline).to_dict() == json.loads(baseline.read_text("utf-8"))
     assert cli("check", table, "--baseline", baseline).status == 0
+
+
+@pytest.mark.parametrize("criterion", ["entropy", "gain-ratio"])
+def test_a_baseline_stores_the_share_that_rank_reports(criterion):
+    frame = pd.DataFrame({"x": ["rare"] * 20 + ["usual"] * 180, "y": list("a" * 20 + "abbb" * 45)})
+    (ranked,) = splitcli.rank(frame, "y", criterion=criterion).features
+    (stored,) = splitcli.baseline(frame, "y", criterion=criterion).to_dict()["columns"]
+    assert stored["share"] == round(ranked.share, 4) == 0.1974

@@ -26,3 +26,9 @@ def test_a_gate_never_passes_by_accident(monkeypatch):
     assert refused(cli("check", TENNIS, "-t", "play"), "could not score")
     monkeypatch.setattr("splitcli.checks.leakage.leave_one_out.LeaveOneOut.score", lambda *_: 1 / 0)
     assert cli("check", TENNIS, "-t", "play").status == 2
+
+
+def test_a_level_with_a_semicolon_stays_on_its_line():
+    table = saved("x,y\n" + "late; unpaid,a\nok,b\n" * 30)
+    lines = [line.strip() for line in cli("check", table, "-t", "y").out.splitlines()]
+    assert lines[1:3] == ["x = late; unpaid: y = a in 30 of 30", "x = ok: y = b in 30 of 30"]
