@@ -1,12 +1,15 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import splitcli
-from splitcli.checks.leakage import leave_one_out
 from splitcli.search import splitter
 from splitcli.search.histogram import binning, bounds
 from splitcli.search.histogram import splitter as histogram_splitter
+from splitcli.search.histogram.build import SubBins
+from splitcli.search.sort_splitter import SortSplitter
 from splitcli.table import table
 
 ROOT = Path(__file__).parent.parent
@@ -17,20 +20,44 @@ SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 
-@pytest.fixture(params=["sorted", "binned", "zoomed"])
-def route(request, monkeypatch):
-    """Send a small table down the routes that large ones take."""
-    if request.param != "sorted":
+@pytest.fixture
+def routes_taken(monkeypatch):
+    """The routes that searches have taken so far."""
+    taken = set()
+
+    def spy(owner, method, name, has_work=lambda *_: True):
+        original = getattr(owner, method)
+
+        def recorded(*arguments, **keywords):
+            if has_work(*arguments):
+                taken.add(name)
+            return original(*arguments, **keywords)
+
+        monkeypatch.setattr(owner, method, recorded)
+
+    spy(SortSplitter, "run", "sort", lambda _, nodes: len(nodes))
+    spy(histogram_splitter.HistogramSplitter, "run", "histogram")
+    spy(SubBins, "__init__", "subdivided")
+    return taken
+
+
+@pytest.fixture(params=["sort", "histogram", "subdivided"])
+def route(request, monkeypatch, routes_taken):
+    """Send a small table down a route that large ones take, and check that it went that way."""
+    if request.param != "sort":
         monkeypatch.setattr(splitter, "SMALL_NODE", 6)
         monkeypatch.setattr(splitter, "SMALL_WAVE", 0)
         monkeypatch.setattr(table, "PARTITION_ROWS", 70)
-    if request.param == "zoomed":
-        monkeypatch.setattr(leave_one_out, "_STRETCH", 5)
+    if request.param == "subdivided":
         monkeypatch.setattr(binning, "FEWEST_BINS", 2)
         monkeypatch.setattr(histogram_splitter, "bins_wanted", lambda settings, rows: rows * 0 + 2)
         monkeypatch.setattr(bounds, "FETCH_ROWS", 0)
         monkeypatch.setattr(bounds, "FETCH_ROWS_PER_BIN", 3)
-    return request.param
+    yield request.param
+    # Nodes of a few rows are sorted on every route.
+    expected = {"sort": [], "histogram": ["histogram"], "subdivided": ["histogram", "subdivided"]}
+    assert request.param in routes_taken
+    assert sorted(routes_taken - {"sort"}) == expected[request.param]
 
 
 @pytest.fixture(autouse=True)
@@ -42,10 +69,25 @@ def plain_terminal(monkeypatch, tmp_path):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def child_processes():
+    """They fail on a warning too, and need not each compile the package afresh."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONWARNINGS", "error")
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
+
+
 @pytest.fixture
 def clean():
     """The customers, without the column that leaks."""
     return splitcli.read_table(CUSTOMERS).drop(columns="exit_survey")
+
+
+@pytest.fixture
+def database():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        yield connection
 
 
 def saved(content, name="table.csv"):

@@ -6,19 +6,18 @@ from contextlib import suppress
 import splitcli
 
 
-def mutated(data, rng, inserts):
+def mutated(data, rng, inserts, most=5):
     data = bytearray(data)
-    for _ in range(rng.randrange(1, 6)):
+    for _ in range(rng.randrange(1, most + 1)):
         at = rng.randrange(len(data) + 1)
         data[at : at + rng.choice([0, 0, 1, 4, 40, 400])] = rng.choice(inserts)
     return bytes(data)
 
 
 def survivors(attempt, count):
-    """How many attempts succeed. Any error but a refusal fails the test."""
-    done = 0
+    """What the attempts return that are not refused. Any other error fails the test."""
+    results = []
     for seed in range(count):
         with suppress(splitcli.SplitError):
-            repr(attempt(random.Random(seed)))
-            done += 1
-    return done
+            results.append(attempt(random.Random(seed)))
+    return results

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 
 import pandas as pd
@@ -15,19 +16,31 @@ TIE = 1e-10
 class Best:
     gain: float
     branches: list[frozenset[int]]
+    score: float  # the gain, less luck
     ratio: float
 
 
 class Oracle:
-    def __init__(self, frame, criterion, split, min_leaf=1, weight=None):
-        self.criterion, self.split, self.min_leaf = criterion, split, min_leaf
+    def __init__(self, frame, criterion, split, min_leaf=1, weight=None, raw=False):
+        self.criterion, self.split, self.min_leaf, self.raw = criterion, split, min_leaf, raw
+        self.w, _ = whole_numbers(frame[weight] if weight else [1] * len(frame))
+        self.rows = tuple(i for i, known in enumerate(frame["y"].notna()) if known and self.w[i])
         self.y = frame["y"].tolist()
-        self.w = [Fraction(w) for w in frame[weight].tolist()] if weight else [1] * len(frame)
-        self.rows = [i for i, y in enumerate(self.y) if not pd.isna(y) and self.w[i] > 0]
+        if criterion == "variance":
+            self.y, self.y_scale = whole_numbers(frame["y"].fillna(0))
+        self.best = cache(self.best)
         features = frame.drop(columns=["y", weight] if weight else "y")
         self.cells = {
             name: [None if pd.isna(cell) else cell for cell in column.tolist()]
             for name, column in features.items()
+        }
+        self.levels = {
+            name: len({cells[i] for i in self.rows})
+            for name, cells in self.cells.items()
+            if any(isinstance(cell, str) for cell in cells)
+        }
+        self.identifiers = {
+            name for name, levels in self.levels.items() if 2 * levels > len(self.rows) and not raw
         }
 
     def stats(self, rows):
@@ -35,20 +48,19 @@ class Oracle:
         sums = defaultdict(int)
         for i in rows:
             if self.criterion == "variance":
-                y = Fraction(self.y[i])
                 for power in range(3):
-                    sums[power] += self.w[i] * y**power
+                    sums[power] += self.w[i] * self.y[i] ** power
             else:
                 sums[self.y[i]] += self.w[i]
         return sums
 
     def weighted_impurity(self, sums):
         if self.criterion == "variance":
-            return sums[2] - sums[1] ** 2 / sums[0]
+            return Fraction(sums[2] * sums[0] - sums[1] ** 2, sums[0] * self.y_scale**2)
         total = sum(sums.values())
         if self.criterion == "gini":
-            return total - Fraction(sum(w * w for w in sums.values()), total)
-        return -sum(w * math.log2(Fraction(w, total)) for w in sums.values() if w)
+            return Fraction(total * total - sum(w * w for w in sums.values()), total)
+        return -sum(w * math.log2(w / total) for w in sums.values() if w)
 
     def weight(self, rows):
         return sum(self.w[i] for i in rows)
@@ -64,7 +76,7 @@ class Oracle:
         stats = {value: self.stats(members) for value, members in groups.items()}
         whole, total = self.stats(rows), self.weight(rows)
         before = self.weighted_impurity(whole)
-        is_text = any(isinstance(cell, str) for cell in self.cells[name])
+        is_text = name in self.levels
         candidates = self.groupings(name, groups, stats) if is_text else self.cuts(groups, stats)
         scored = []
         for first, first_stats, size in candidates:
@@ -86,7 +98,33 @@ class Oracle:
             left = frozenset(i for value in first() for i in groups[value])
             branches = [left, frozenset(rows) - left]
         sizes = [float(Fraction(self.weight(branch), total)) for branch in branches]
-        return Best(top, branches, top / -sum(size * math.log2(size) for size in sizes))
+        corrected = self.levels.get(name, 0) > 10 and not self.raw
+        score = top * self.not_luck(groups, rows) if corrected else top
+        return Best(top, branches, score, score / -sum(size * math.log2(size) for size in sizes))
+
+    def not_luck(self, groups, rows):
+        """The fraction of its gain that a column keeps, by docs/maths.md, with no weights."""
+        sizes, whole = list(map(len, groups.values())), self.stats(rows)
+        classes = 2 if self.criterion == "variance" else len(whole)
+        within = sum(len(level) * self.impurity(level) for level in groups.values()) / len(rows)
+        share = 1 - within / self.impurity(rows)
+        by_level = sum(size * self.hidden(size, whole) for size in sizes) / len(rows)
+        overall = self.hidden(len(rows), whole)
+        expected = (by_level - overall) / (1 - overall)
+        luck = expected * (1 + (1 - expected) * math.sqrt(2 / (len(sizes) - 1) / (classes - 1)))
+        return 1 - luck / share if share > luck else 0
+
+    def hidden(self, size, counts):
+        """The fraction of the impurity that a random sample of this size fails to show."""
+        if self.criterion in ("gini", "variance"):
+            return 1 / size
+        shares = [count / sum(counts.values()) for count in counts.values()]
+        shown = sum(
+            math.comb(size, k) * p**k * (1 - p) ** (size - k) * k / size * math.log(k / size)
+            for p in shares
+            for k in range(1, size + 1)
+        )
+        return 1 - shown / sum(p * math.log(p) for p in shares)
 
     def cuts(self, groups, stats):
         values = sorted(value for value in groups if value is not None)
@@ -103,8 +141,7 @@ class Oracle:
 
     def groupings(self, name, groups, stats):
         levels = in_order(groups)
-        in_table = len({self.cells[name][i] for i in self.rows})
-        multiway = self.split == "multiway" or (self.split == "auto" and in_table <= 5)
+        multiway = self.split == "multiway" or (self.split == "auto" and self.levels[name] <= 5)
         if len(levels) < 2:
             return
         if multiway and min(map(len, groups.values())) >= self.min_leaf:
@@ -124,18 +161,27 @@ class Oracle:
     def winner(self, rows):
         """The column that a tree should split these rows on, and its split."""
         tolerance = TIE * self.impurity(rows)
-        found = {name: self.best(name, rows) for name in sorted(self.cells)}
+        if not tolerance:
+            return None, None
+        found = {n: self.best(n, rows) for n in sorted(self.cells.keys() - self.identifiers)}
         found = {name: best for name, best in found.items() if best}
         if self.criterion == "gain-ratio" and found:
-            mean = sum(best.gain for best in found.values()) / len(found)
-            scores = {n: b.ratio for n, b in found.items() if b.gain >= mean - tolerance}
+            mean = sum(best.score for best in found.values()) / len(found)
+            scores = {n: b.ratio for n, b in found.items() if b.score >= mean - tolerance}
         else:
-            scores = {name: best.gain for name, best in found.items()}
-        scores = {name: score for name, score in scores.items() if found[name].gain > tolerance}
-        if not scores or not tolerance:
+            scores = {name: best.score for name, best in found.items()}
+        scores = {name: score for name, score in scores.items() if found[name].score > tolerance}
+        if not scores:
             return None, None
         name = next(n for n, score in scores.items() if score >= max(scores.values()) - tolerance)
         return name, found[name]
+
+
+def whole_numbers(values):
+    """The values times a common scale, and that scale. Integers add far faster than fractions."""
+    fractions = list(map(Fraction, values))
+    scale = math.lcm(*(fraction.denominator for fraction in fractions))
+    return [int(fraction * scale) for fraction in fractions], scale
 
 
 def in_order(groups):

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -18,6 +19,10 @@ class Outcome:
     status: int
     out: str
     err: str
+
+    def __post_init__(self):
+        # The command turns a raised warning into status 2, which not every test looks at.
+        assert not re.search(r"\wWarning: ", self.err), self.err
 
     @property
     def json(self):

@@ -65,8 +65,7 @@ def test_a_marker_used_for_numbers_is_missing_in_text_too():
 @pytest.mark.parametrize("name", WILD)
 def test_published_files_read_without_options(name):
     expected = WILD[name]
-    options = {"encoding": "cp1252"} if name == "montreal_bikes.csv" else {}
-    frame = splitcli.read_table(SHARED / "wild" / name, **options)
+    frame = splitcli.read_table(SHARED / "wild" / name)
     written = expected["columns"] or [""] * expected["n_columns"]
     is_index = name == "medals_pandas_index.csv"
     unnamed_and_empty = [at for at in expected["empty_indexes"] if not written[at]]

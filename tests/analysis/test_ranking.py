@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import sqlite3
 
 import numpy as np
 import pandas as pd
@@ -31,12 +30,11 @@ def test_tennis_has_the_textbook_figures():
 
 
 @pytest.mark.parametrize("case", EDGE_CASES, ids=lambda case: case["name"])
-def test_edge_cases_gain_exactly_and_their_sql_selects_their_rows(case):
+def test_edge_cases_gain_exactly_and_their_sql_selects_their_rows(case, database):
     ranking = cli("rank", saved(case["csv"]), "-t", "y", "-f", "json", *case["args"]).json
     (split,) = ranking["features"]
     assert split["gain"] == pytest.approx(case["gain"], rel=1e-9, abs=0)
     frame = splitcli.read_table("table.csv")
-    database = sqlite3.connect(":memory:")
     (frame[frame["w"] > 0] if "w" in frame else frame).to_sql("t", database)
     for branch in split["branches"]:
         assert database.execute(f"SELECT count(*) FROM t WHERE {branch['sql']}").fetchone() == (

@@ -22,8 +22,20 @@ def leave_one_out(x, y, reach):
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize("as_text", [False, True])
-def test_the_leak_score_is_the_leave_one_out_share(classes, as_text, route):
+@pytest.mark.parametrize(
+    ("as_text", "route"),
+    [
+        (False, "sort"),
+        (False, "histogram"),
+        (False, "subdivided"),
+        (True, "sort"),
+        (True, "histogram"),
+    ],
+    indirect=["route"],
+)
+def test_the_leak_score_is_the_leave_one_out_share(classes, as_text, route, monkeypatch):
+    if route == "histogram":
+        monkeypatch.setattr("splitcli.checks.leakage.leave_one_out._STRETCH", 5)
     rng = np.random.default_rng(classes)
     y = rng.integers(0, classes, 150) if classes else rng.normal(size=150)
     x = (

@@ -23,7 +23,7 @@ JOBS = [
 ]
 
 
-def write_tables(seed):
+def write_tables(seed, without=()):
     """A column's first text, decimal and missing cell each come in the last row."""
     for name, rows in (("old.csv", 300), ("new.csv", 200)):
         frame = random_table(seed + rows, rows, "gini", weighted=True).drop(
@@ -35,7 +35,7 @@ def write_tables(seed):
         frame["late_text"] = [n % 3 for n in most] + ["3+"]
         for column, last in (("late_decimal", 0.5), ("late_gap", None), ("late_stray", "oops")):
             frame[column] = pd.Series([*most, last], dtype=object)
-        saved(frame, name)
+        saved(frame.drop(columns=list(without)), name)
     cli("baseline", "old.csv", "-t", "y", "-o", "baseline.json")
     cli("tree", "old.csv", "-t", "y", "--save", "model.json")
 

@@ -1,6 +1,7 @@
 """A cluster gives the answers of memory, and its faults are clear."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -13,6 +14,9 @@ from tables import random_table
 
 import splitcli
 
+# One process runs these in order, as they share a cluster.
+pytestmark = pytest.mark.xdist_group("cluster")
+
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
@@ -21,9 +25,13 @@ def cluster(tmp_path_factory):
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     local += ["--scheduler-file", "scheduler.json"]
     worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", "."]
+    unprofiled = os.environ | {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
     processes = [
         subprocess.Popen(
-            [sys.executable, "-m", "dask", *words, *local], cwd=folder, stderr=subprocess.DEVNULL
+            [sys.executable, "-m", "dask", *words, *local],
+            cwd=folder,
+            env=unprofiled,
+            stderr=subprocess.DEVNULL,
         )
         for words in (["scheduler", "--port", "0"], worker, worker)
     ]
@@ -42,9 +50,10 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_answers_of_memory(cluster, monkeypatch):
-    write_tables(3)
+    # Every column costs round trips, so one of each kind is enough.
+    write_tables(3, without=["noise", "gappy", "mirror", "more", "late_decimal", "late_stray"])
     expected = answers()
-    cut_small(monkeypatch, 20_000)
+    cut_small(monkeypatch, 14_000)
     assert_close(answers("--scheduler", cluster[0]), expected)
 
 

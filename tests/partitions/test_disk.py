@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,7 +15,6 @@ from running import COMMAND, cli, refused
 from tables import random_table
 
 from splitcli.partitions import runtime
-from splitcli.table import summary
 
 
 @pytest.fixture
@@ -34,6 +34,13 @@ def test_the_disk_gives_the_answers_of_memory(seed, size, on_disk, monkeypatch):
     assert not os.listdir("scratch")
 
 
+def patch_everywhere(monkeypatch, name, value):
+    """A module that imports a constant has its own copy. Only those already loaded are reached."""
+    for path, module in list(sys.modules.items()):
+        if path.startswith("splitcli.") and name in vars(module):
+            monkeypatch.setattr(module, name, value)
+
+
 @pytest.mark.parametrize("criterion", ["gini", "variance"])
 def test_an_identifier_too_large_to_gather_keeps_its_gain(criterion, on_disk, monkeypatch):
     frame = random_table(0, 300, criterion)[["smooth", "y"]].assign(
@@ -49,7 +56,7 @@ def test_an_identifier_too_large_to_gather_keeps_its_gain(criterion, on_disk, mo
     verdicts = [cli(*gate).json for gate in gates]
     cut_small(monkeypatch, 1500)
     on_disk()
-    monkeypatch.setattr(summary, "MAX_GATHERED_LEVELS", 50)
+    patch_everywhere(monkeypatch, "MAX_GATHERED_LEVELS", 50)
     last = cli("rank", *arguments).json["features"][-1]
     assert (last["feature"], last["branches"]) == ("id", [])
     assert last["gain"] == pytest.approx(rank["features"][-1]["gain"], rel=1e-9)
@@ -57,7 +64,7 @@ def test_an_identifier_too_large_to_gather_keeps_its_gain(criterion, on_disk, mo
     assert cli(*gates[0]).json["findings"] == verdicts[0]["findings"] != []
     assert cli(*gates[1]).json == verdicts[1]
     assert cli("tree", *arguments).json["skipped"] == ["id"]
-    assert refused(cli("tree", *arguments, "--raw"), "--exclude")
+    assert refused(cli("tree", *arguments, "--raw"), "over 50 levels", "--exclude")
 
 
 def test_a_full_disk_is_a_clear_error(on_disk, monkeypatch):

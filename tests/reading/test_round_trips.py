@@ -102,6 +102,6 @@ def test_damaged_tables_are_read_or_refused():
 
     def attempt(rng):
         data = written(random_columns(rng), rng)[: rng.choice([30, 200, 9999])]
-        return splitcli.inspect(splitcli.read_table(saved(mutated(data, rng, inserts))))
+        return str(splitcli.inspect(splitcli.read_table(saved(mutated(data, rng, inserts)))))
 
-    assert 50 < survivors(attempt, 400) < 400
+    assert 50 < len(survivors(attempt, 400)) < 400

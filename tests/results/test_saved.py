@@ -42,7 +42,9 @@ def test_damaged_stored_files_are_used_or_refused(kind, target):
         holder[key] = rng.choice(values)
         path = saved(json.dumps(document), "stored.json")
         if kind == "tree":
-            return splitcli.predict(path, frame, rule=True), splitcli.load_tree(path)
-        return splitcli.check(frame, baseline=path)
+            return len(splitcli.predict(path, frame, rule=True)), str(splitcli.load_tree(path))
+        report = splitcli.check(frame, baseline=path)
+        return report.rows, str(report)
 
-    assert 0 < survivors(attempt, 200) < 150
+    used = survivors(attempt, 200)
+    assert {rows for rows, _ in used} == {len(frame)} and len(used) < 150

@@ -1,6 +1,7 @@
 """The fast search against the brute force, by each of its routes."""
 
 import itertools
+from functools import cache
 
 import numpy as np
 import pytest
@@ -10,15 +11,30 @@ from tables import random_table
 import splitcli
 from splitcli.table.columns import column_of
 
+# One process runs these, so that each case's routes share the oracle's answers.
+pytestmark = pytest.mark.xdist_group("oracle")
+
 CRITERIA = ["gini", "entropy", "gain-ratio", "variance"]
 SPLITS = ["auto", "multiway", "binary", "one-vs-rest"]
 CASES = list(enumerate(itertools.product(CRITERIA, SPLITS, [False, True])))
 
 
-def setup(seed, rows, criterion, split, weighted):
+@cache
+def few_levels(seed, rows, criterion, split, weighted):
     frame = random_table(seed // 2 + seed % 5, rows, criterion, weighted)
     options = {"criterion": criterion, "split": split, "min_leaf": [1, 1, 2, 9][seed // 3 % 4]}
-    options["weight"] = "w" if weighted else None
+    options |= {"weight": "w" if weighted else None, "raw": seed % 7 < 2}
+    return frame, Oracle(frame, **options), options
+
+
+@cache
+def many_levels(criterion, split):
+    """With the columns that `raw` would let win: noise, a blurred copy, and an identifier."""
+    frame, rng = random_table(4, 200, criterion)[["smooth", "few", "y"]], np.random.default_rng(0)
+    blurred = (frame["smooth"] + rng.normal(size=200) * 0.3).rank() * 11 // 201
+    frame = frame.assign(noise=rng.integers(0, 11, 200).astype(str), blurred=blurred.astype(str))
+    options = {"criterion": criterion, "split": split}
+    frame["name"] = [f"n{row}" for row in range(200)]
     return frame, Oracle(frame, **options), options
 
 
@@ -27,12 +43,18 @@ def selected(frame, rule, rows):
 
 
 def assert_ranking_is_exact(frame, oracle, options):
-    ranking = splitcli.rank(frame, target="y", raw=True, **options)
+    ranking = splitcli.rank(frame, target="y", **options)
     assert ranking.node.impurity == pytest.approx(oracle.impurity(oracle.rows), rel=1e-9)
     assert len(ranking.features) == len(oracle.cells)
-    for split in ranking.features:
+    searched = len(oracle.cells) - len(oracle.identifiers)
+    assert {split.feature for split in ranking.features[searched:]} == oracle.identifiers
+    for split in ranking.features[:searched]:
         best = oracle.best(split.feature, oracle.rows)
         assert split.gain == pytest.approx(best.gain, rel=1e-8), split.feature
+        # The search takes entropy's luck from a series, and the oracle from the whole sum.
+        is_rough = best.score != best.gain and oracle.criterion in ("entropy", "gain-ratio")
+        score = best.ratio if oracle.criterion == "gain-ratio" else best.score
+        assert split.score == pytest.approx(score, rel=1e-3 if is_rough else 1e-8), split.feature
         assert [selected(frame, b.rule, oracle.rows) for b in split.branches] == best.branches
         for branch, rows in zip(split.branches, best.branches, strict=True):
             assert branch.group.rows == len(rows)
@@ -40,30 +62,42 @@ def assert_ranking_is_exact(frame, oracle, options):
     assert ranking.features[0].feature == oracle.winner(oracle.rows)[0]
 
 
-@pytest.mark.parametrize(("seed", "case"), CASES)
-def test_every_column_gets_its_best_split(seed, case, route):
-    assert_ranking_is_exact(*setup(seed, 260, *case))
-
-
-@pytest.mark.parametrize(("seed", "case"), CASES)
-def test_every_node_gets_its_best_split(seed, case, route):
-    frame, oracle, options = setup(seed, 110, *case)
-    tree = splitcli.grow(frame, target="y", raw=True, max_depth=6, **options)
+def assert_tree_is_exact(frame, oracle, options, max_depth):
+    tree = splitcli.grow(frame, target="y", max_depth=max_depth, **options)
     stack = [(tree.root, oracle.rows, 0)]
     while stack:
         node, rows, depth = stack.pop()
         assert node.group.rows == len(rows)
-        name, best = oracle.winner(rows) if depth < 6 else (None, None)
+        name, best = oracle.winner(rows) if depth < max_depth else (None, None)
         assert node.feature == name
         if best:
             children = [tree.nodes[child] for child in node.children]
             assert [selected(frame, child.rule, rows) for child in children] == best.branches
             assert node.gain == pytest.approx(best.gain, rel=1e-8)
-            stack += [(c, list(r), depth + 1) for c, r in zip(children, best.branches, strict=True)]
+            stack += [(c, r, depth + 1) for c, r in zip(children, best.branches, strict=True)]
+
+
+@pytest.mark.parametrize(("seed", "case"), CASES)
+def test_every_column_gets_its_best_split(seed, case, route):
+    assert_ranking_is_exact(*few_levels(seed, 260, *case))
+
+
+@pytest.mark.parametrize(("seed", "case"), CASES)
+def test_every_node_gets_its_best_split(seed, case, route):
+    assert_tree_is_exact(*few_levels(seed, 110, *case), max_depth=6)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("split", ["auto", "multiway"])
+def test_many_levels_lose_their_luck_and_identifiers_stand_aside(criterion, split, route):
+    case = many_levels(criterion, split)
+    assert_ranking_is_exact(*case)
+    assert_tree_is_exact(*case, max_depth=3)
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "variance"])
-def test_a_table_large_enough_for_bins_as_shipped(criterion):
+def test_a_table_large_enough_for_bins_as_shipped(criterion, routes_taken):
     frame = random_table(3, 26_000, criterion)[["noise", "gappy", "zeros", "y"]]
     options = {"criterion": criterion, "split": "auto"}
     assert_ranking_is_exact(frame, Oracle(frame, **options), options)
+    assert routes_taken == {"histogram"}

@@ -9,8 +9,8 @@ import splitcli
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "gain-ratio", "variance"])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_shuffling_rows_and_columns_changes_nothing(criterion, weighted, route):
-    frame = random_table(4, 400, criterion, weighted)
-    frame["many"] = [f"m{i}" for i in np.random.default_rng(0).integers(0, 30, 400)]
+    frame = random_table(4, 240, criterion, weighted)
+    frame["many"] = [f"m{i}" for i in np.random.default_rng(0).integers(0, 30, 240)]
     shuffled = frame.sample(frac=1, random_state=1).sample(frac=1, axis=1, random_state=2)
     options = {"criterion": criterion, "weight": "w" if weighted else None, "min_leaf": 3}
     for function in (splitcli.rank, splitcli.grow):

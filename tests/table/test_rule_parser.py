@@ -6,35 +6,29 @@ from tables import random_table
 import splitcli
 
 
-def test_damaged_conditions_are_parsed_or_refused():
+def test_damaged_conditions_are_parsed_or_refused(database):
     frame = splitcli.read_table(SAMPLES / "houses.csv")[:60]
     valid = [
         "50 < area <= 90 and garden = no",
         'district in {"Upper Mill", Lower Weir} or missing',
         "sold > 2023-01-01 10:00",
     ]
-    inserts = [
-        b"",
-        b'"',
-        b"\\",
-        b"{",
-        b"}",
-        b" and ",
-        b"<",
-        b"=",
-        b"9" * 400,
-        b"e999",
-        b"\0",
-        b"-",
-        b" is missing",
-    ]
+    inserts = [b"", b'"', b"\\", b"{", b"}", b" and ", b"<", b"=", b"9" * 400, b"e999", b"\0", b"-"]
+    inserts += [b" is missing", b" or missing", b" not ", b"1", b"7", b".", b" ", b"!", b">"]
 
     def attempt(rng):
         return splitcli.rank(
-            frame, "price", where=mutated(rng.choice(valid).encode(), rng, inserts).decode()
+            frame, "price", where=mutated(rng.choice(valid).encode(), rng, inserts, 2).decode()
         )
 
-    assert 0 < survivors(attempt, 600) < 600
+    # What still parses selects the rows that its SQL does, and prints as a condition that agrees.
+    parsed = {one.problem.where: one.node for one in survivors(attempt, 2000)}
+    assert len(parsed) > 10
+    frame.assign(sold=frame["sold"].dt.strftime("%Y-%m-%d %H:%M:%S")).to_sql("t", database)
+    for rules, node in parsed.items():
+        sql = " AND ".join(f"({rule.sql()})" for rule in rules)
+        assert database.execute(f"SELECT count(*) FROM t WHERE {sql}").fetchone() == (node.rows,)
+        assert splitcli.rank(frame, "price", where=[rule.text() for rule in rules]).node == node
 
 
 @pytest.mark.parametrize("seed", range(4))

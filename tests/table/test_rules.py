@@ -1,5 +1,4 @@
 import math
-import sqlite3
 
 import numpy as np
 import pandas as pd
@@ -30,10 +29,9 @@ def test_thresholds_are_midpoints_without_noise(lower, upper, threshold):
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"])
-def test_sql_selects_booleans_and_days_however_they_are_stored(spelling):
+def test_sql_selects_booleans_and_days_however_they_are_stored(spelling, database):
     days = pd.date_range("2024-01-01", periods=4)
     frame = pd.DataFrame({"flag": [True, True, True, False], "day": days, "y": list("aaab")})
-    database = sqlite3.connect(":memory:")
     frame.assign(day=days.strftime(spelling)).to_sql("t", database)
     for split in splitcli.rank(frame, "y").features:
         for branch in split.branches:

@@ -1,5 +1,4 @@
 import io
-import sqlite3
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ import splitcli
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_sql_agrees_with_predict_on_missing_cells_unseen_levels_and_quotes(seed):
+def test_sql_agrees_with_predict_on_missing_cells_unseen_levels_and_quotes(seed, database):
     criterion, split = (
         ["gini", "variance"][seed % 2],
         ["auto", "multiway", "binary", "one-vs-rest"][seed // 2],
@@ -37,7 +36,6 @@ def test_sql_agrees_with_predict_on_missing_cells_unseen_levels_and_quotes(seed)
         "model.json",
     )
     sql = cli("tree", saved(old), *options, "-f", "sql").out
-    database = sqlite3.connect(":memory:")
     new.assign(when=new["when"].dt.strftime("%Y-%m-%d")).to_sql("t", database)
     by_sql = [value for (value,) in database.execute(f"SELECT {sql} FROM t")]
     printed = cli("predict", "model.json", saved(new.drop(columns="y"), "new.csv")).out
