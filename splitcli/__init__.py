@@ -42,7 +42,7 @@ __all__ = [
 
 
 def _as_text(result: Result) -> str:
-    from splitcli.render.dispatch import plain_text
+    from splitcli.render.formats.text import plain_text
 
     return plain_text(result)
 

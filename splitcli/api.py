@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
@@ -19,13 +19,12 @@ from splitcli.dataset.dataset import prepare
 from splitcli.errors import ReadingNote, SplitError
 from splitcli.options import (
     CheckOptions,
-    Options,
+    ExplainOptions,
+    ListOptions,
     ReadOptions,
     RunOptions,
     SplitOptions,
     TreeOptions,
-    check_cut,
-    check_top,
 )
 from splitcli.partitions.runtime import Runtime
 from splitcli.search.splitter import Splitter
@@ -124,12 +123,11 @@ class Tree(TreeModel):
         return cls(**{field.name: getattr(model, field.name) for field in fields(model)})
 
 
-def _parse_options(given: Any, allowed: Any, *kinds: type[Options], **fixed: Any) -> list[Any]:
-    """A runtime, then one record of each kind, from a function's keywords."""
-    if unknown := given.keys() - allowed.__optional_keys__:
+def _runtime(options: Mapping[str, object], allowed: Any) -> Runtime:
+    """For one call. Python itself does not hold keywords to their TypedDict."""
+    if unknown := options.keys() - allowed.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    given = dict(given) | fixed
-    return [Runtime(RunOptions.take(given), in_memory=True), *(kind.take(given) for kind in kinds)]
+    return Runtime(RunOptions.of(options), in_memory=True)
 
 
 def read_table(
@@ -142,7 +140,7 @@ def read_table(
     from splitcli.reading.inference.frames import pandas_frame
     from splitcli.reading.reader import read_files
 
-    runtime, reading = _parse_options(options, ReadKeywords, ReadOptions)
+    runtime, reading = _runtime(options, ReadKeywords), ReadOptions.of(options)
     with runtime:
         table = read_files(
             [path] if isinstance(path, str | os.PathLike) else path, reading, runtime
@@ -158,7 +156,7 @@ def inspect(data: Any, **options: Unpack[RunKeywords]) -> Inspection:
     """Each column's kind, missing and distinct counts, and histogram or commonest levels."""
     from splitcli.analysis import inspection
 
-    with _parse_options(options, RunKeywords)[0]:
+    with _runtime(options, RunKeywords):
         return inspection.inspect(Table.of(data))
 
 
@@ -166,10 +164,12 @@ def rank(
     data: Any, target: str, *, top: int | None = None, **options: Unpack[SplitKeywords]
 ) -> ranking.Ranking:
     """Every column's best split, best first."""
-    runtime, splitting = _parse_options(options, SplitKeywords, SplitOptions, target=target)
-    check_top(top)
+    runtime, splitting = _runtime(options, SplitKeywords), SplitOptions.of(options, target=target)
+    listing = ListOptions(top=top)
     with runtime:
-        return ranking.rank(Splitter(prepare(Table.of(data), splitting)), splitting).top(top)
+        return ranking.rank(Splitter(prepare(Table.of(data), splitting)), splitting).top(
+            listing.top
+        )
 
 
 def explain(
@@ -184,8 +184,8 @@ def explain(
     """Work out one column's best split, or the one that `at` or `level` names."""
     from splitcli.analysis import explanation
 
-    runtime, splitting = _parse_options(options, SplitKeywords, SplitOptions, target=target)
-    check_cut(at, level)
+    runtime, splitting = _runtime(options, SplitKeywords), SplitOptions.of(options, target=target)
+    cut = ExplainOptions(at=at, level=level)
     table = Table.of(data)
     name = table.find(feature)
     if name in (table.find(other) for other in (target, splitting.weight) if other is not None):
@@ -193,16 +193,15 @@ def explain(
     table.find_all([*splitting.include, *splitting.exclude])
     splitting = replace(splitting, include=[name], exclude=())
     with runtime:
-        return explanation.explain(prepare(table, splitting), splitting, at, level)
+        return explanation.explain(prepare(table, splitting), splitting, cut.at, cut.level)
 
 
 def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeywords]) -> Tree:
     """Grow a tree; with `test`, also measure it on those rows."""
     from splitcli.trees.builder import build_tree
 
-    runtime, splitting, shape = _parse_options(
-        options, TreeKeywords, SplitOptions, TreeOptions, target=target
-    )
+    runtime = _runtime(options, TreeKeywords)
+    splitting, shape = SplitOptions.of(options, target=target), TreeOptions.of(options)
     table = Table.of(data)
     with runtime:
         tree = replace(
@@ -235,7 +234,7 @@ def baseline(data: Any, target: str, **options: Unpack[TargetKeywords]) -> Basel
     """Record what a table looks like, for `check` to compare later ones with."""
     from splitcli.checks.baseline.build import make_baseline
 
-    runtime, splitting = _parse_options(options, TargetKeywords, SplitOptions, target=target)
+    runtime, splitting = _runtime(options, TargetKeywords), SplitOptions.of(options, target=target)
     with runtime:
         return make_baseline(Table.of(data), splitting)
 
@@ -258,9 +257,8 @@ def check(
     from splitcli.checks.baseline.model import Baseline
     from splitcli.checks.registry import run_checks
 
-    runtime, splitting, checks = _parse_options(
-        options, CheckKeywords, SplitOptions, CheckOptions, target=target
-    )
+    runtime = _runtime(options, CheckKeywords)
+    splitting, checks = SplitOptions.of(options, target=target), CheckOptions.of(options)
     stored = load_baseline(baseline) if isinstance(baseline, str | os.PathLike) else baseline
     if not isinstance(stored, Baseline | None):
         raise SplitError("baseline takes a path, or what splitcli.baseline returns.")
@@ -274,7 +272,7 @@ def drift(
     """The rules that tell two tables apart, largest difference first."""
     from splitcli.checks.drift import find_drift
 
-    runtime, columns = _parse_options(options, ColumnKeywords, SplitOptions)
-    check_top(top)
+    runtime, columns = _runtime(options, ColumnKeywords), SplitOptions.of(options)
+    listing = ListOptions(top=top)
     with runtime:
-        return find_drift(Table.of(old), Table.of(new), columns).top(top)
+        return find_drift(Table.of(old), Table.of(new), columns).top(listing.top)

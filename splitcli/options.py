@@ -1,11 +1,16 @@
-"""The options of every command and function, checked before any table is read."""
+"""The options of every command and function, checked before any table is read.
+
+A field's `option(...)` is its one declaration: its flag, its help and its checks all come from it.
+"""
+
+# ruff: noqa: RUF009 - `option` returns a dataclass field.
 
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from numbers import Integral, Real
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from splitcli.criteria import NAMES, criterion_named
 from splitcli.criteria.base import Task
@@ -18,9 +23,6 @@ MAX_DEPTH = 400  # Nested JSON any deeper overflows the stack of common parsers.
 DEFAULT_LEAVES = 20
 
 
-CriterionName = StrEnum("CriterionName", {name: name for name in NAMES})  # type: ignore[misc]
-
-
 class SplitMode(StrEnum):
     AUTO = "auto"
     MULTIWAY = "multiway"
@@ -28,76 +30,102 @@ class SplitMode(StrEnum):
     ONE_VS_REST = "one-vs-rest"
 
 
-class Prune(StrEnum):
-    CV = "cv"
+class Panel(StrEnum):
+    """The sections of a command's help, in order."""
+
+    MAIN = "Options"
+    CHECKS = "Checks"
+    SPLITS = "Splits"
+    SIZE = f"Size (with none of these or --min-leaf, at most {DEFAULT_LEAVES} leaves)"
+    OUTPUT = "Output"
+    READING = "Reading"
+    RUNNING = "Running"
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str  # where {choices} stands for a list of them
+    metavar: str | None = None
+    short: str | None = None
+    panel: Panel | None = None  # if not its record's
+    choices: Collection[str] = ()
+    low: float | None = None
+    high: float = math.inf
+
+    def checked(self, name: str, value: Any, kind: object) -> Any:
+        if kind == Sequence[str]:
+            # One name or several; a DataFrame's labels need not be strings.
+            return tuple(map(str, [value] if isinstance(value, str | int) else value))
+        if self.choices:
+            if value not in (choices := list(self.choices)):
+                hint = suggestion(str(value), choices)
+                raise SplitError(f"{flag(name)} cannot be {quoted(str(value))}. {hint}")
+            return choices[choices.index(value)]
+        if (low := self.low) is not None:
+            whole, high = kind in (int, int | None), self.high
+            number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+            if not (number and low <= value <= min(high, 2**62)):
+                limits = f"from {low} to {high}" if high < math.inf else f"of at least {low}"
+                noun = "whole number" if whole else "number"
+                raise SplitError(f"{flag(name)} must be a {noun} {limits}, not {value!r}.")
+        return value
+
+
+def option(help: str, metavar: str | None = None, default: object = None, **details: Any) -> Any:
+    """Declare a field of a record, or a command's own flag. `details` are those of `Option`."""
+    return field(default=default, metadata={"option": Option(help, metavar, **details)})
 
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def check_top(top: int | None) -> None:
-    if top is not None and top < 1:
-        raise SplitError(f"--top must be a whole number of at least 1, not {top}.")
-
-
-def check_cut(at: object, level: object) -> None:
-    if at is not None and level is not None:
-        raise SplitError("--at is for numbers and dates, and --level for categories. Drop one.")
-
-
+@dataclass(frozen=True)
 class Options:
     """Base of the option records: they accept plain strings, and refuse what makes no sense."""
 
+    panel: ClassVar[Panel] = Panel.MAIN
+
+    def __post_init__(self) -> None:
+        for one in fields(self):
+            if (value := getattr(self, one.name)) is not None:
+                value = one.metadata["option"].checked(one.name, value, one.type)
+                object.__setattr__(self, one.name, value)
+
     @classmethod
-    def take(cls, given: dict[str, Any]) -> Self:
-        """Build the record from its own keywords, removing them from `given`."""
-        names = [field.name for field in fields(cls)]  # type: ignore[arg-type]
-        taken = {name: given.pop(name) for name in names if name in given}
-        return cls(**{name: value for name, value in taken.items() if value is not None})
+    def of(cls, keywords: Mapping[str, object], **more: object) -> Self:
+        """The record of those keywords that are its own. None stands for the default."""
+        given = {**keywords, **more}
+        return cls(**{f.name: given[f.name] for f in fields(cls) if given.get(f.name) is not None})
 
-    def _choice(self, name: str, choices: type[StrEnum]) -> None:
-        if (value := getattr(self, name)) is None:
-            return
-        if value not in list(choices):
-            hint = suggestion(str(value), [choice.value for choice in choices])
-            raise SplitError(f"{flag(name)} cannot be {quoted(str(value))}. {hint}")
-        object.__setattr__(self, name, choices(value))
-
-    def _number(self, name: str, low: float, high: float = math.inf, whole: bool = False) -> None:
-        value = getattr(self, name)
-        is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-        if value is not None and not (is_number and low <= value <= min(high, 2**62)):
-            limits = f"from {low} to {high}" if high < math.inf else f"of at least {low}"
-            kind = "whole number" if whole else "number"
-            raise SplitError(f"{flag(name)} must be a {kind} {limits}, not {value!r}.")
-
-    def _texts(self, *names: str) -> None:
-        """Accept one name or several; a DataFrame's labels need not be strings."""
-        for name in names:
-            value = getattr(self, name)
-            values = [value] if isinstance(value, str | int) else value
-            object.__setattr__(self, name, tuple(map(str, values)))
+    def keywords(self) -> dict[str, Any]:
+        """Those that differ from the defaults, for a function of the Python interface."""
+        return {
+            f.name: value for f in fields(self) if (value := getattr(self, f.name)) != f.default
+        }
 
 
 @dataclass(frozen=True)
 class ReadOptions(Options):
-    sep: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    skip: int | None = None
-    skip_footer: int | None = None
-    header: bool | None = None
-    na: Sequence[str] = ()
-    date_format: str | None = None
-    categorical: Sequence[str] = ()
-    numeric: Sequence[str] = ()
-    sheet: str | None = None
+    panel = Panel.READING
+    sep: str | None = option("The separator: one character, tab or space.", "CHAR")
+    encoding: str | None = option("The text encoding, such as utf-8 or cp1252.", "NAME")
+    decimal: str | None = option("The decimal mark: . or ,", "CHAR")
+    skip: int | None = option("The number of lines before the table.", "N", low=0)
+    skip_footer: int | None = option("The number of filled lines after it.", "N", low=0, high=100)
+    header: bool | None = option("Whether the first row holds the names.")
+    na: Sequence[str] = option(
+        "A cell that means missing, in every column. Repeatable.", "TEXT", ()
+    )
+    date_format: str | None = option("How dates are written, such as %d/%m/%Y.", "FORMAT")
+    categorical: Sequence[str] = option("Read these columns as categories.", "COL", ())
+    numeric: Sequence[str] = option(
+        "Read these columns as numbers; other cells are missing.", "COL", ()
+    )
+    sheet: str | None = option("A workbook's sheet, by name or number.", "NAME")
 
     def __post_init__(self) -> None:
-        self._texts("na", "categorical", "numeric")
-        self._number("skip", 0, whole=True)
-        self._number("skip_footer", 0, 100, whole=True)
+        super().__post_init__()
         if self.sep is not None:
             sep = {"tab": "\t", r"\t": "\t", "space": " "}.get(self.sep, self.sep)
             if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
@@ -115,23 +143,30 @@ class ReadOptions(Options):
 
 @dataclass(frozen=True)
 class SplitOptions(Options):
-    target: str | None = None
-    task: Task | None = None
-    criterion: str | None = None
-    split: SplitMode = SplitMode.AUTO
-    weight: str | None = None
-    raw: bool = False
-    min_leaf: int | None = None
-    include: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    where: Sequence[str] = ()
+    panel = Panel.SPLITS
+    target: str | None = option("The column to predict.", "COL", short="-t", panel=Panel.MAIN)
+    task: Task | None = option("{choices}. Default: by the target's values.", "NAME", choices=Task)
+    criterion: str | None = option(
+        "{choices}. Default: gini, or variance for regression.", "NAME", short="-c", choices=NAMES
+    )
+    split: SplitMode = option(
+        "How categories split: {choices}. Default: auto.", "NAME", SplitMode.AUTO, choices=SplitMode
+    )
+    weight: str | None = option("A column of row weights.", "COL")
+    min_leaf: int | None = option("The fewest rows in a branch. Default: 1.", "N", low=1)
+    raw: bool = option(
+        "Compare by raw gain: no correction for chance, no identifiers.", default=False
+    )
+    include: Sequence[str] = option(
+        "Use only these columns. Repeat, or list with commas.", "COL", ()
+    )
+    exclude: Sequence[str] = option("Leave these columns out.", "COL", ())
+    where: Sequence[str] = option(
+        "Look inside a node, as in 'outlook = sunny'. Repeatable.", "RULE", ()
+    )
 
     def __post_init__(self) -> None:
-        self._choice("task", Task)
-        self._choice("criterion", CriterionName)
-        self._choice("split", SplitMode)
-        self._number("min_leaf", 1, whole=True)
-        self._texts("include", "exclude", "where")
+        super().__post_init__()
         for name in ("target", "weight"):
             if not isinstance(getattr(self, name), Hashable):
                 raise SplitError(f"{flag(name)} takes a column's name, not its values.")
@@ -148,47 +183,72 @@ class SplitOptions(Options):
 
 @dataclass(frozen=True)
 class TreeOptions(Options):
-    max_depth: int | None = None
-    max_leaves: int | None = None
-    min_share: float | None = None
-    prune: Prune | Literal["cv"] | None = None
-    ccp_alpha: float | None = None
-    competitors: int = 0
+    panel = Panel.SIZE
+    max_depth: int | None = option(
+        "The most splits from the root to a leaf.", "N", low=0, high=MAX_DEPTH
+    )
+    max_leaves: int | None = option("The most leaves; the best splits go first.", "N", low=1)
+    min_share: float | None = option(
+        "Split only to remove this share of a node's impurity.", "SHARE", low=0, high=1
+    )
+    prune: Literal["cv"] | None = option(
+        "Choose the size by cross-validation.", "cv", choices=["cv"]
+    )
+    ccp_alpha: float | None = option(
+        "Prune at this strength, in scikit-learn's units.", "ALPHA", low=0
+    )
+    competitors: int = option("Show each node's N runners-up.", "N", 0, low=0, panel=Panel.OUTPUT)
 
     def __post_init__(self) -> None:
-        self._number("max_depth", 0, MAX_DEPTH, whole=True)
-        self._number("max_leaves", 1, whole=True)
-        self._number("min_share", 0, 1)
-        self._number("ccp_alpha", 0)
-        self._number("competitors", 0, whole=True)
-        self._choice("prune", Prune)
+        super().__post_init__()
         if self.prune and self.ccp_alpha is not None:
             raise SplitError("--prune cv chooses the strength that --ccp-alpha fixes. Drop one.")
 
 
 @dataclass(frozen=True)
 class CheckOptions(Options):
-    max_leak: float | None = None
-    allow: Sequence[str] = ()
-    expect_share: float | None = None
-    expect_top: str | None = None
-    require: Sequence[str] = ()
-    max_missing: float | None = None
+    panel = Panel.CHECKS
+    allow: Sequence[str] = option("Accept these columns, however well they predict.", "COL", ())
+    max_leak: float | None = option(
+        "The out-of-sample share that is a leak. Default: about 0.85.", "SHARE", low=0, high=1
+    )
+    expect_share: float | None = option("Some column must gain this share.", "SHARE", low=0, high=1)
+    expect_top: str | None = option("This column must rank first.", "COL")
+    require: Sequence[str] = option("These columns must exist.", "COL", ())
+    max_missing: float | None = option(
+        "No column may miss more than this share.", "SHARE", low=0, high=1
+    )
+
+
+@dataclass(frozen=True)
+class ExplainOptions(Options):
+    feature: str | None = option("The column to explain.", "COL")
+    at: str | None = option("Score the cut COL <= VALUE instead of the best.", "VALUE")
+    level: str | None = option("Score this level against the rest instead of the best.", "VALUE")
 
     def __post_init__(self) -> None:
-        self._texts("allow", "require")
-        for name in ("max_leak", "expect_share", "max_missing"):
-            self._number(name, 0, 1)
+        super().__post_init__()
+        if self.at is not None and self.level is not None:
+            raise SplitError("--at is for numbers and dates, and --level for categories. Drop one.")
+
+
+@dataclass(frozen=True)
+class ListOptions(Options):
+    panel = Panel.OUTPUT
+    top: int | None = option("Show only the first N columns.", "N", low=1)
 
 
 @dataclass(frozen=True)
 class RunOptions(Options):
-    jobs: int | None = None
-    memory_limit: str | None = None
-    scheduler: str | None = None
+    panel = Panel.RUNNING
+    jobs: int | None = option(
+        "The cores to use. Default: all that are allowed.", "N", short="-j", low=1, high=1024
+    )
+    memory_limit: str | None = option("Work from disk to stay under this, such as 600MB.", "SIZE")
+    scheduler: str | None = option("Run on a Dask cluster: tcp://HOST:PORT, or local.", "ADDRESS")
 
     def __post_init__(self) -> None:
-        self._number("jobs", 1, 1024, whole=True)
+        super().__post_init__()
         if self.scheduler and self.memory_limit:
             raise SplitError(
                 "--memory-limit is for one machine; a cluster's workers have their own. "

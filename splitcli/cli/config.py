@@ -1,6 +1,8 @@
 """Settings files. Their values become the options' defaults, so flags win."""
 
 import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +16,22 @@ from splitcli.util.text import quoted
 _PATHS = ("baseline", "output", "save", "test")
 
 
+@dataclass
+class Invocation:
+    """What the entry point shares with `load_config`, as the context's `obj`."""
+
+    all_commands: Callable[[], Mapping[str, Any]]
+    settings_file: Path | None = None
+
+
 def load_config(context: typer.Context, given: str | None) -> str | None:
     """The path of the file that was used, if any."""
     if context.resilient_parsing:
         return given
     for path in [Path(given)] if given else _candidates():
         if (settings := _settings(path, required=bool(given))) is not None:
-            context.default_map = _defaults(settings, context.info_name or "", path)
-            context.obj["settings"] = path
+            context.default_map = _defaults(settings, context, path)
+            context.obj.settings_file = path
             return str(path)
     return None
 
@@ -52,15 +62,14 @@ def _settings(path: Path, required: bool) -> dict[str, Any] | None:
     return settings
 
 
-def _defaults(settings: dict[str, Any], command: str, path: Path) -> dict[str, Any]:
+def _defaults(settings: dict[str, Any], context: typer.Context, path: Path) -> dict[str, Any]:
     """A top-level key serves every command that has the option; a command's table overrides it."""
-    from splitcli.cli.main import build
-
+    command = context.info_name or ""
     options = {
         name: {
             p.name: p for p in one.params if p.param_type_name == "option" and p.name != "config"
         }
-        for name, one in build().commands.items()
+        for name, one in context.obj.all_commands().items()
     }
     tables = {key: value for key, value in settings.items() if isinstance(value, dict)}
     if unknown := [name for name in tables if name not in options]:

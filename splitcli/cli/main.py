@@ -12,6 +12,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from splitcli._version import __version__
+from splitcli.cli.config import Invocation
 from splitcli.cli.terminal import Failed, say, write
 from splitcli.errors import SplitError
 
@@ -77,19 +78,17 @@ def build(names: Iterable[str] = COMMANDS) -> Any:
 
 def run(arguments: Sequence[str]) -> int:
     """Status 1 means a failed check and nothing else, though the libraries use it for crashes."""
-    used: dict[str, Any] = {}
+    invocation = Invocation(all_commands=lambda: build().commands)
 
     def complain(message: str) -> None:
-        if "settings" in used:
-            say(f"the settings in {used['settings']} apply.")
+        if invocation.settings_file:
+            say(f"the settings in {invocation.settings_file} apply.")
         say(message, "error")
 
     try:
         group = build(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
-        status = (
-            group.main(list(arguments) or ["--help"], "splitcli", standalone_mode=False, obj=used)
-            or 0
-        )
+        words = list(arguments) or ["--help"]
+        status = group.main(words, "splitcli", standalone_mode=False, obj=invocation) or 0
         return 2 if status == 1 or not arguments else status
     except Failed:
         return 1

@@ -2,54 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from splitcli.cli.terminal import progress, say, screen_for, show, write
+from splitcli.cli.flags import OutputOptions
+from splitcli.cli.terminal import display_for, progress, say, write
 from splitcli.errors import SplitError
-from splitcli.options import Options, ReadOptions, RunOptions
+from splitcli.options import ReadOptions, RunOptions, SplitOptions
 from splitcli.partitions.runtime import SURE_LIMIT, Runtime
+from splitcli.render.formats import FORMATS
+from splitcli.results.base import Result
 from splitcli.util.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from splitcli.reading.reader import Expected
-    from splitcli.render.blocks import Block
     from splitcli.table.table import Table
+
+_PIECES_AT_ONCE = 2000
+
+
+def require_target(splitting: SplitOptions) -> None:
+    if splitting.target is None:
+        raise SplitError("no target. Name the column to predict with --target.")
 
 
 class Session:
-    """Checks the options before anything slow happens. `keywords` are those left for the API."""
+    """Checks the flags for reading, running and output before anything slow happens."""
 
     def __init__(
         self,
-        options: dict[str, Any],
+        given: Mapping[str, object],
         inputs: Sequence[str | None],
-        *records: type[Options],
         also_writes: str | None = None,
     ) -> None:
-        self.keywords = {name: value for name, value in options.items() if value is not None}
-        self.output: str | None = self.keywords.pop("output", None)
-        self._ascii = self.keywords.pop("ascii", False)
-        self.reading = ReadOptions.take(self.keywords)
-        self.runtime = Runtime(RunOptions.take(self.keywords))
-        config = self.keywords.pop("config", None)
-        for record in records:
-            record.take(dict(self.keywords))
+        self.reading, self.runtime = ReadOptions.of(given), Runtime(RunOptions.of(given))
+        writing = OutputOptions.of(given)
+        self.output, self._ascii = writing.output, writing.ascii
         if "" in (*inputs, self.output, also_writes):
             raise SplitError("a file name is empty. Is a variable unset?")
         if list(inputs).count("-") > 1:
             raise SplitError("standard input (-) can be read only once. Name a file for the other.")
-        refuse_overwrite([self.output, also_writes], [*inputs, config])
-        self.screen = screen_for(self.output, self._ascii)
+        refuse_overwrite([self.output, also_writes], [*inputs, writing.config])
         self._notes: list[str] = []
         if (self.runtime.limit or SURE_LIMIT) < SURE_LIMIT:
             self.note([f"a large table may need more than {self.runtime.options.memory_limit}."])
-
-    def require_target(self) -> None:
-        if "target" not in self.keywords:
-            raise SplitError("no target. Name the column to predict with --target.")
 
     @contextmanager
     def working(self, bar: bool = True) -> Iterator[None]:
@@ -78,15 +77,14 @@ class Session:
     def note(self, notes: Iterable[str]) -> None:
         self._notes += notes
 
-    def print(self, blocks: Iterable[Block], as_markdown: bool = False) -> None:
-        from splitcli.render.blocks import markdown_of
+    def emit(self, result: Result, format: str, **details: Any) -> None:
+        """`details` are those of `Display`."""
+        display = replace(display_for(self.output, self._ascii), **details)
+        pieces = iter(FORMATS[format].load()(result, display))
+        batches = iter(lambda: "".join(islice(pieces, _PIECES_AT_ONCE)), "")
+        write(batches, self.output, FORMATS[format].drawn)
 
-        if as_markdown:
-            write([markdown_of(blocks)], self.output)
-        else:
-            show(blocks, self.screen, self.output)
-
-    def print_json(self, document: dict[str, Any]) -> None:
-        from splitcli.render.escapes import json_text
-
-        write([json_text(document)], self.output)
+    def summarise(self, result: Result) -> None:
+        """If the output went to a file, print this too."""
+        if self.output not in (None, "-"):
+            write(FORMATS["text"].load()(result, display_for(None, self._ascii)), drawn=True)

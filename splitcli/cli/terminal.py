@@ -9,7 +9,6 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from splitcli.errors import SplitError
@@ -18,10 +17,9 @@ from splitcli.util.files import write_text
 from splitcli.util.text import printable
 
 if TYPE_CHECKING:
-    from splitcli.render.blocks import Block, Line, Screen
+    from splitcli.render.display import Display
 
 PROGRESS_AFTER_SECONDS = 0.7
-_LINES_AT_ONCE = 2000
 
 
 class Failed(Exception):
@@ -38,22 +36,29 @@ def _to_terminal(output: str | None) -> bool:
     return output in (None, "-") and sys.stdout is not None and sys.stdout.isatty()
 
 
-def screen_for(output: str | None, ascii: bool = False) -> Screen:
-    from splitcli.render.blocks import Screen
+def _encoding() -> str:
+    return getattr(sys.stdout, "encoding", None) or "ascii"
 
+
+def display_for(output: str | None, ascii: bool = False) -> Display:
+    from splitcli.render.display import Display
+
+    colour = False
     if output in (None, "-"):
+        wanted = _to_terminal(output) or bool(os.environ.get("FORCE_COLOR"))
+        colour = wanted and not os.environ.get("NO_COLOR")
         try:
-            "├█▍→▲²Σ₂".encode(getattr(sys.stdout, "encoding", None) or "ascii")
+            "├█▍→▲²Σ₂".encode(_encoding())
         except UnicodeError:
             ascii = True
-    return Screen(max(shutil.get_terminal_size().columns, 40), ascii)
+    return Display(width=max(shutil.get_terminal_size().columns, 40), ascii=ascii, colour=colour)
 
 
-def write(pieces: Iterable[str], output: str | None = None, encoding: str = "utf-8") -> None:
-    """Machine formats are UTF-8 whatever the locale."""
-    if _to_terminal(output):
+def write(pieces: Iterable[str], output: str | None = None, drawn: bool = False) -> None:
+    """Machine formats are UTF-8 whatever the locale. Only a drawing may send control codes."""
+    if _to_terminal(output) and not drawn:
         pieces = (re.sub(r"[^\n\t]+", lambda found: printable(found[0]), piece) for piece in pieces)
-    _send(pieces, output, encoding)
+    _send(pieces, output, _encoding() if drawn else "utf-8")
 
 
 def _send(pieces: Iterable[str], output: str | None, encoding: str) -> None:
@@ -72,35 +77,6 @@ def _send(pieces: Iterable[str], output: str | None, encoding: str) -> None:
             if isinstance(error, BrokenPipeError):
                 return
             raise SplitError(f"cannot write the output: {error.strerror}.") from error
-
-
-def joined_up(lines: Iterable[str]) -> Iterator[str]:
-    """Fewer, larger pieces."""
-    remaining = iter(lines)
-    return iter(lambda: "".join(islice(remaining, _LINES_AT_ONCE)), "")
-
-
-def show(blocks: Iterable[Block], screen: Screen, output: str | None = None) -> None:
-    from splitcli.render.blocks import lines_of, plain
-
-    lines = lines_of(blocks, screen)
-    wanted = _to_terminal(output) or (output in (None, "-") and os.environ.get("FORCE_COLOR"))
-    coloured = wanted and not os.environ.get("NO_COLOR")
-    texts = _coloured(lines) if coloured else (plain(line) + "\n" for line in lines)
-    _send(joined_up(texts), output, getattr(sys.stdout, "encoding", None) or "ascii")
-
-
-def _coloured(lines: Iterable[Line]) -> Iterator[str]:
-    from rich.console import COLOR_SYSTEMS, Console
-    from rich.style import Style
-
-    console = Console()
-    system = None if console.legacy_windows else COLOR_SYSTEMS.get(console.color_system or "")
-    for line in lines:
-        yield (
-            "".join(Style.parse(s or "none").render(text, color_system=system) for text, s in line)
-            + "\n"
-        )
 
 
 class _Progress:

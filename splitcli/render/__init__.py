@@ -1,1 +1,1 @@
-"""Results as tables, trees, plots and machine formats."""
+"""`views/` turns a result into blocks, and `formats/` writes blocks or a result as text."""

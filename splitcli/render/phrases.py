@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from splitcli.render.blocks import Paragraph, width_of
+from bisect import bisect_right
+
+from rich.cells import cell_len
+
+from splitcli.render.blocks import (
+    Paragraph,
+)
 from splitcli.results.split import Problem, Split
 from splitcli.search.params import MULTIWAY_LEVELS
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.rules import Rule, level_text, name_text
 from splitcli.util.text import amount, counted, listed, measurement, shortened
 
-MOST_NAMED_LEVELS = 12
+SHORTEST_LEVEL = 16  # A level that must be shortened keeps this many characters.
 
 
 def contents(problem: Problem, group: NodeSummary, variance: float, most: int = 4) -> str:
@@ -19,9 +25,9 @@ def contents(problem: Problem, group: NodeSummary, variance: float, most: int = 
     pairs = sorted(
         zip(problem.classes, group.counts, strict=True), key=lambda pair: -round(pair[1], 9)
     )
-    plain = all(isinstance(label, str) and not label[-1:].isdigit() for label in problem.classes)
-    joint = " " if plain else ": "
-    return listed([f"{shortened(str(c), 30)}{joint}{amount(n)}" for c, n in pairs if n], most)
+    wordy = all(isinstance(label, str) and not label[-1:].isdigit() for label in problem.classes)
+    joint = " " if wordy else ": "
+    return listed([f"{c}{joint}{amount(n)}" for c, n in pairs if n], most)
 
 
 def headline(problem: Problem, group: NodeSummary, ending: str = "") -> Paragraph:
@@ -41,10 +47,11 @@ def left_out(problem: Problem) -> list[str]:
 
 def fitted_rule(rule: Rule, width: int) -> str:
     """With as many of its levels as fit."""
-    most = min(len(rule.levels or ()), MOST_NAMED_LEVELS)
-    while width_of(text := rule.text(most)) > width and most > 1:
-        most -= 1
-    return text
+    most = max(min(len(rule.levels or ()), width), 1)
+    if cell_len(text := rule.text(most)) <= width:
+        return text
+    fitting = bisect_right(range(1, most), width, key=lambda count: cell_len(rule.text(count)))
+    return rule.text(max(fitting, 1))
 
 
 def without_name(rule: Rule) -> str:
@@ -58,29 +65,32 @@ def split_text(split: Split, width: int) -> str:
         if rules[1].levels == ():
             return "filled | missing"
         return without_name(rules[1] if rules[1].missing else rules[0])
-    shown = rules[:MOST_NAMED_LEVELS]
-    names = [
-        [shortened(level_text(x), 40) for x in (r.levels or ())[:MOST_NAMED_LEVELS]] for r in shown
-    ]
-    for most in (MOST_NAMED_LEVELS, 6, 4, 3, 2, 1, 0):
-        groups = [_group_text(rule, own, most) for rule, own in zip(shown, names, strict=True)]
+    shown = rules[: max(width // len("a | "), MULTIWAY_LEVELS + 1)]
+    names = [list(map(level_text, (rule.levels or ())[:width])) for rule in shown]
+    share = max(width // len(rules) - len(" | "), SHORTEST_LEVEL)
+    for most in (width, 48, 24, 12, 6, 4, 3, 2, 1, 0):
+        groups = [
+            _group_text(
+                rule, own[:most] if most else [shortened(n, share) for n in own[:1]], most > 0
+            )
+            for rule, own in zip(shown, names, strict=True)
+        ]
         text = " | ".join(groups)
-        if width_of(text) <= width and len(groups) == len(rules):
+        if cell_len(text) <= width and len(groups) == len(rules):
             return text
     if len(rules) <= MULTIWAY_LEVELS + 1:
         return text
-    while len(groups) > 1 and width_of(" | ".join(groups)) + 14 > width:
+    while len(groups) > 1 and cell_len(" | ".join(groups)) + 14 > width:
         groups.pop()
     return " | ".join(groups) + f" | ... {len(rules) - len(groups):,} more"
 
 
-def _group_text(rule: Rule, names: list[str], most: int) -> str:
+def _group_text(rule: Rule, names: list[str], listing: bool) -> str:
     if rule.others:
         return "the rest"
     levels = rule.levels or ()
     count = len(levels) + rule.missing
-    if count > 1 and not most:
+    if count > 1 and not listing:
         return f"{count:,} levels"
-    names = names[:most] if most else [shortened(name, 16) for name in names]
     more = f" +{len(levels) - len(names):,}" if len(levels) > len(names) else ""
     return ", ".join(filter(None, [", ".join(names) + more, "missing" * rule.missing]))

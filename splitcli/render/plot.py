@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from splitcli.render.blocks import Line, Screen
+from splitcli.render.blocks import (
+    Line,
+)
+from splitcli.render.display import Display
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
-def columns(heights: Sequence[float], rows: int, screen: Screen) -> list[str]:
+def columns(heights: Sequence[float], rows: int, display: Display) -> list[str]:
     """`heights` run from 0 to 1. The lines run from the top."""
-    shades = screen.glyph(_EIGHTHS, " ...::|##")
+    shades = display.glyph(_EIGHTHS, " ...::|##")
     eighths = [max(round(height * rows * 8), height > 0) for height in heights]
     return [
         "".join(shades[min(max(e - 8 * row, 0), 8)] for e in eighths)
@@ -24,28 +27,24 @@ def plot(
     top: str,
     ends: tuple[str, str],
     marks: dict[int, str],
-    screen: Screen,
+    display: Display,
     rows: int = 7,
 ) -> list[Line]:
     """`marks` go under their columns, on the axis. All lines are equally wide."""
     width, margin = len(heights), len(top)
     labels = [top, *[""] * (rows - 1)]
-    side = screen.glyph("│", "|")
+    side = display.glyph("│", "|")
     lines = [
         [(f"{label:>{margin}} {side}", "dim"), (text, "cyan")]
-        for label, text in zip(labels, columns(heights, rows, screen), strict=True)
+        for label, text in zip(labels, columns(heights, rows, display), strict=True)
     ]
     axis = [
-        (marks[at], "bold") if at in marks else (screen.glyph("─", "-"), "dim")
+        (marks[at], "bold") if at in marks else (display.glyph("─", "-"), "dim")
         for at in range(width)
     ]
-    lines.append([(f"{'0':>{margin}} {screen.glyph('└', '+')}", "dim"), *axis])
+    lines.append([(f"{'0':>{margin}} {display.glyph('└', '+')}", "dim"), *axis])
     low, high = ends
     return [
         *lines,
         [(" " * (margin + 2) + low + high.rjust(max(width - len(low), len(high) + 1)), "dim")],
     ]
-
-
-def trimmed(lines: list[Line]) -> list[Line]:
-    return [[*line[:-1], (line[-1][0].rstrip(), line[-1][1])] for line in lines]

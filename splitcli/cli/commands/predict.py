@@ -1,39 +1,38 @@
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from splitcli.cli import flags
 from splitcli.cli.session import Session
 from splitcli.cli.terminal import write
+from splitcli.options import (
+    Panel,
+    option,
+)
 
 EXAMPLES = ["model.json new.csv", "model.json new.csv --keep id --proba --output scored.csv"]
 
-_OWN: flags.Options = {
-    "proba": flags.switch("--proba", "Add each class's share of the leaf.", "Output"),
-    "rule": flags.switch("--rule", "Add the leaf's rule.", "Output"),
-    "keep": flags.option(list[str], "Carry these columns through.", "COL", panel="Output"),
-}
 
-
-@flags.takes(_OWN, flags.OUTPUT, flags.READING)
+@flags.takes(*flags.READING, without=["ascii"])
 def command(
     model: Annotated[str, typer.Argument(metavar="MODEL.json", help="From 'tree --save'.")],
     files: flags.Files,
     *,
-    proba: bool,
-    rule: bool,
-    keep: list[str] | None,
-    **options: Any,
+    proba: bool = option("Add each class's share of the leaf.", default=False, panel=Panel.OUTPUT),
+    rule: bool = option("Add the leaf's rule.", default=False, panel=Panel.OUTPUT),
+    keep: Sequence[str] = option("Carry these columns through.", "COL", panel=Panel.OUTPUT),
+    **given: object,
 ) -> None:
     """Apply a saved tree: CSV with a prediction for each row."""
-    session = Session(options, [model, *files])
+    session = Session(given, [model, *files])
 
     from splitcli import api
     from splitcli.reading.reader import Expected
-    from splitcli.render.predictions import prediction_csv
+    from splitcli.render.formats.csv import prediction_csv
     from splitcli.trees.prediction import Extras, outcomes, output_names, predicted_leaves
     from splitcli.trees.predictor import unseen_notes
 

@@ -1,11 +1,15 @@
-from enum import StrEnum
-from typing import Any
+from collections.abc import Sequence
 
 from splitcli.cli import flags
-from splitcli.cli.session import Session
-from splitcli.cli.terminal import joined_up, write
+from splitcli.cli.session import Session, require_target
+from splitcli.criteria import NAMES
 from splitcli.errors import SplitError
-from splitcli.options import CriterionName, SplitOptions, check_top
+from splitcli.options import (
+    ListOptions,
+    Panel,
+    SplitOptions,
+    option,
+)
 
 EXAMPLES = [
     "data.csv --target play",
@@ -14,62 +18,34 @@ EXAMPLES = [
 ]
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    CSV = "csv"
-    MARKDOWN = "markdown"
-
-
-_CRITERIA = flags.option(
-    list[str],
-    f"{flags.listing(CriterionName)}; several, with commas, to compare them. "
-    "Default: gini, or variance for regression.",
-    "NAME",
-    "--criterion",
-    "-c",
-    panel="Splits",
-)
-
-
-@flags.takes(
-    *(flags.TARGET, flags.TASK, {"criterion": _CRITERIA}, flags.SEARCH, flags.COLUMNS),
-    *(flags.WHERE, flags.formats(Format), flags.TOP, flags.DRAWING, flags.READING),
-)
+@flags.takes(SplitOptions, ListOptions, *flags.READING)
 def command(
     files: flags.Files,
     *,
-    criterion: list[str] | None,
-    top: int | None,
-    format: Format,
-    **options: Any,
+    criterion: Sequence[str] = option(
+        "{choices}; several, with commas, to compare them. "
+        "Default: gini, or variance for regression.",
+        "NAME",
+        short="-c",
+        choices=NAMES,
+        panel=Panel.SPLITS,
+    ),
+    format: str = flags.format_option("rank"),
+    **given: object,
 ) -> None:
     """Rank the columns by their best split."""
-    session = Session(options, files)
-    session.require_target()
-    check_top(top)
+    session, top = Session(given, files), ListOptions.of(given).top
     names = dict.fromkeys(name.strip() for entry in criterion or () for name in entry.split(","))
-    each_criterion = [session.keywords | {"criterion": name} for name in names] or [
-        session.keywords
-    ]
-    asked = [SplitOptions.take(dict(keywords)) for keywords in each_criterion]
-    if len({one.criterion_task for one in asked}) > 1:
+    asked = [SplitOptions.of(given, criterion=name) for name in names] or [SplitOptions.of(given)]
+    require_target(asked[0])
+    if len({splitting.criterion_task for splitting in asked}) > 1:
         raise SplitError("--criterion mixes classification and regression. Compare one kind.")
 
     from splitcli import api
-    from splitcli.render.blocks import Screen
-    from splitcli.render.ranking import ranking_blocks, ranking_csv
+    from splitcli.render.views.ranking import Comparison
 
     with session.working():
         table = session.read(files, once=len(asked) == 1)
-        whole = [api.rank(table, **keywords) for keywords in each_criterion]
-        session.note(whole[0].notes)
-    rankings = [ranking.top(top) for ranking in whole]
-    if format is Format.JSON:
-        documents = [ranking.to_dict() for ranking in rankings]
-        session.print_json(documents[0] | ({"compared": documents[1:]} if documents[1:] else {}))
-    elif format is Format.CSV:
-        write(joined_up(ranking_csv(rankings)), session.output)
-    else:
-        screen = Screen(160) if format is Format.MARKDOWN else session.screen
-        session.print(ranking_blocks([rankings[0], *whole[1:]], screen), format is Format.MARKDOWN)
+        rankings = [api.rank(table, **splitting.keywords()) for splitting in asked]
+        session.note(rankings[0].notes)
+    session.emit(Comparison(rankings, top), format, every_row=top is not None)

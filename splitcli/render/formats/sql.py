@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+from splitcli.render.display import Display
 from splitcli.table.rules import Rule, sql_literal
 from splitcli.trees.model import Node, TreeModel
 
 
-def sql_expression(tree: TreeModel) -> str:
+def write(tree: TreeModel, display: Display) -> Iterator[str]:
+    yield _expression(tree) + "\n"
+
+
+def _expression(tree: TreeModel) -> str:
     """Flat, because SQLite refuses a CASE nested about 19 deep."""
     if not tree.root.children:
         return sql_literal(tree.root.prediction)

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rich.cells import cell_len
+
 from splitcli.render.blocks import (
     Block,
-    Drawing,
     Field,
     Grid,
     Line,
+    Outline,
     Paragraph,
-    Screen,
     Together,
+    figures,
     footnotes,
-    width_of,
+    plain,
 )
+from splitcli.render.display import Display
 from splitcli.render.phrases import fitted_rule, headline, left_out, split_text
 from splitcli.trees.model import Evaluation, Node, Pruning, TreeModel
 from splitcli.util.text import (
@@ -25,12 +28,9 @@ from splitcli.util.text import (
     listed,
     measurement,
     percent,
-    printable,
-    shortened,
 )
 
-GUIDES = ("├── ", "└── ", "│   ", "→")
-ASCII_GUIDES = ("|-- ", "`-- ", "|   ", "->")
+INDENT = 4  # of each depth, as rich draws it
 CURVE_ROWS = 12
 CONFUSION_CLASSES = 8
 
@@ -52,62 +52,50 @@ def support_text(tree: TreeModel, node: Node) -> str:
     return f"{amount(max(group.counts))} of {group.rows:,}"
 
 
-def tree_blocks(tree: TreeModel, screen: Screen, importance: bool = False) -> list[Block]:
-    blocks: list[Block] = [
-        Together([headline(tree.problem, tree.root.group), Drawing(_drawn(tree, screen))])
-    ]
-    blocks += footnotes(_footer(tree))
+def tree_blocks(tree: TreeModel, display: Display) -> list[Block]:
+    drawing = Together([headline(tree.problem, tree.root.group), _outline(tree, display)])
+    blocks = [drawing, *footnotes(_footer(tree))]
     if tree.pruning:
-        blocks.append(_pruning(tree, tree.pruning, screen))
-    if importance and tree.importance:
-        names, shares = list(tree.importance), tree.importance.values()
-        bars = Field("", [screen.bar(share, 20) for share in shares], style="cyan", gap=" ")
+        blocks.append(_pruning(tree, tree.pruning, display))
+    if display.importance and tree.importance:
+        names, shares = Field("feature", list(tree.importance)), tree.importance.values()
         blocks.append(
-            Grid(
-                [
-                    Field("feature", names),
-                    Field("importance", list(map(percent, shares)), True),
-                    bars,
-                ]
-            )
+            Grid([names, figures("importance", map(percent, shares)), display.bars(shares, 20)])
         )
     return blocks + (_test(tree, tree.test) if tree.test else [])
 
 
-def _drawn(tree: TreeModel, screen: Screen) -> Iterator[Line]:
-    fork, end, trunk, arrow = ASCII_GUIDES if screen.ascii else GUIDES
-    usual = " mostly " if tree.problem.classes else " mean "
+def _outline(tree: TreeModel, display: Display) -> Outline:
     if not tree.root.children:
-        yield [(f"{end}always {arrow} ", "dim"), (prediction_text(tree, tree.root), "bold green")]
-    stack = [(tree.root, "", "")]
-    while stack:
-        node, lead, indent = stack.pop()
-        if node.rule:
-            said, support = prediction_text(tree, node), f" ({support_text(tree, node)})"
-            if node.children:
-                ending = [(support + usual + said, "dim")]
-            else:
-                ending = [(f" {arrow} ", "dim"), (said, "bold green"), (support, "dim")]
-            room = screen.width - len(lead) - sum(width_of(text) for text, _ in ending)
-            yield [(lead, "dim"), (fitted_rule(node.rule, room), ""), *ending]
-        if node.competitors:
-            yield from _competitors(node, indent + trunk, screen)
-        for child in reversed(node.children):
-            last = child == node.children[-1]
-            stack.append(
-                (
-                    tree.nodes[child],
-                    indent + (end if last else fork),
-                    indent + ("    " if last else trunk),
-                )
-            )
+        always = (f"always {display.glyph('→', '->')} ", "dim")
+        return Outline(
+            [[], [[always, (prediction_text(tree, tree.root), "bold green")]]], [[1], []]
+        )
+    rooms = [display.width] * len(tree.nodes)
+    for place, node in enumerate(tree.nodes):
+        for child in node.children:
+            rooms[child] = rooms[place] - INDENT
+    labels = [
+        list(_label(tree, node, room, display))
+        for node, room in zip(tree.nodes, rooms, strict=True)
+    ]
+    return Outline(labels, [node.children for node in tree.nodes])
 
 
-def _competitors(node: Node, lead: str, screen: Screen) -> Iterator[Line]:
-    yield [(f"{lead}{node.feature} scores {figure(node.score)}", "dim")]
+def _label(tree: TreeModel, node: Node, room: int, display: Display) -> Iterator[Line]:
+    if node.rule:
+        said, support = prediction_text(tree, node), f" ({support_text(tree, node)})"
+        if node.children:
+            ending = [(f"{support} {'mostly' if tree.problem.classes else 'mean'} {said}", "dim")]
+        else:
+            ending = [(display.glyph(" → ", " -> "), "dim"), (said, "bold green"), (support, "dim")]
+        yield [(fitted_rule(node.rule, room - cell_len(plain(ending))), ""), *ending]
+    trunk = display.glyph("│", "|").ljust(INDENT)
+    if node.competitors:
+        yield [(f"{trunk}{node.feature} scores {figure(node.score)}", "dim")]
     for split in node.competitors:
-        start = f"{lead}next: {split.feature} {figure(split.score)}, "
-        yield [(start + split_text(split, max(screen.width - width_of(start), 20)), "dim")]
+        start = f"{trunk}next: {split.feature} {figure(split.score)}, "
+        yield [(start + split_text(split, max(room - cell_len(start), 20)), "dim")]
 
 
 def _measure_name(tree: TreeModel) -> str:
@@ -127,20 +115,20 @@ def _footer(tree: TreeModel) -> Iterator[str]:
     yield from left_out(tree.problem)
 
 
-def _pruning(tree: TreeModel, pruning: Pruning, screen: Screen) -> Block:
+def _pruning(tree: TreeModel, pruning: Pruning, display: Display) -> Block:
     step = -(-len(pruning.curve) // CURVE_ROWS)
     points = sorted(
         {*pruning.curve[::step], pruning.curve[-1], pruning.chosen}, key=lambda p: p.leaves
     )
     low, high = min(p.score for p in points), max(p.score for p in points)
-    bars = [screen.bar(0.05 + 0.95 * (p.score - low) / ((high - low) or 1), 24) for p in points]
+    bars = [display.bar(0.05 + 0.95 * (p.score - low) / ((high - low) or 1), 24) for p in points]
     bars = [
         bar + " chosen" * (point == pruning.chosen) for bar, point in zip(bars, points, strict=True)
     ]
     fields = [
-        Field("leaves", [f"{point.leaves:,}" for point in points], True),
-        Field(f"held-out {_measure_name(tree)}", [f"{point.score:.3f}" for point in points], True),
-        Field("", bars, style="cyan", gap=" "),
+        figures("leaves", [f"{point.leaves:,}" for point in points]),
+        figures(f"held-out {_measure_name(tree)}", [f"{point.score:.3f}" for point in points]),
+        Field("", bars, style="cyan", gap=1, wraps=False),
     ]
     repeats = f", {pruning.repeats} times over" if pruning.repeats > 1 else ""
     method = f" by {pruning.folds}-fold cross-validation{repeats}."
@@ -173,9 +161,7 @@ def _confusion(confusion: dict[str, dict[str, float]]) -> Grid:
     """With many classes, each one's commonest mistake takes the place of a column per class."""
     rows, predicted = confusion.items(), list(next(iter(confusion.values())))
     if len(predicted) <= CONFUSION_CLASSES:
-        fields = [
-            Field(shortened(p, 12), [amount(row[p]) for _, row in rows], True) for p in predicted
-        ]
+        fields = [figures(p, [amount(row[p]) for _, row in rows]) for p in predicted]
         return Grid([Field("actual \\ predicted", list(confusion)), *fields])
     mistakes = [
         max(((n, p) for p, n in row.items() if p != actual), key=lambda pair: pair[0])
@@ -184,15 +170,8 @@ def _confusion(confusion: dict[str, dict[str, float]]) -> Grid:
     return Grid(
         [
             Field("actual", list(confusion)),
-            Field("rows", [amount(sum(row.values())) for _, row in rows], True),
-            Field("right", [amount(row.get(actual, 0)) for actual, row in rows], True),
+            figures("rows", [amount(sum(row.values())) for _, row in rows]),
+            figures("right", [amount(row.get(actual, 0)) for actual, row in rows]),
             Field("most often taken for", [f"{p} ({amount(n)})" if n else "" for n, p in mistakes]),
         ]
     )
-
-
-def rules_lines(tree: TreeModel, screen: Screen) -> Iterator[str]:
-    for place, rule in tree.rules().items():
-        leaf = tree.nodes[place]
-        said = printable(prediction_text(tree, leaf))
-        yield f"{rule} {screen.glyph('→', '->')} {said} ({support_text(tree, leaf)})\n"

@@ -1,18 +1,46 @@
-"""Predictions as CSV, built a partition at a time with no loop over rows."""
+"""Rankings and predictions as CSV that no spreadsheet will run."""
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.render.escapes import FORMULA, NOT_FORMULA, csv_line
+from splitcli.render.display import Display
+from splitcli.render.views.ranking import Comparison
 from splitcli.table.columns import contiguous
 from splitcli.util.arrays import Array
+from splitcli.util.text import printable
 
+# What a spreadsheet would run. Numbers and lone signs are safe, and stay as they are.
+FORMULA = r"^[\t\r]|^ *[=@+-]."
+NOT_FORMULA = r"^ *[-+]?(?:[$€£]?[\d.,]+(?:[eE][-+]?\d+)?%?|inf|-+) *$"
 _TEXT = pa.large_string()
+
+
+def write(comparison: Comparison, display: Display) -> Iterator[str]:
+    for number, ranking in enumerate(comparison.tops):
+        for place, row in enumerate(ranking.rows()):
+            if number == place == 0:
+                yield _line([*row, "criterion"])
+            cells = (printable(cell) if isinstance(cell, str) else cell for cell in row.values())
+            yield _line([*cells, ranking.problem.criterion.name])
+
+
+def _line(values: Iterable[object]) -> str:
+    return ",".join(map(_cell, values)) + "\n"
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else json.dumps(value)
+    runs = re.match(FORMULA, value, re.DOTALL) and not re.match(NOT_FORMULA, value)
+    text = "'" + value if runs else value
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[,"\r\n]', text) else text
 
 
 def prediction_csv(
@@ -22,9 +50,9 @@ def prediction_csv(
     rows = outcomes.astype(dict.fromkeys(outcomes, object)).to_numpy().tolist()
     # Python's True, as pandas writes it and the table had it.
     endings = pa.array(
-        [csv_line(str(c) if isinstance(c, bool) else c for c in row) for row in rows], _TEXT
+        [_line(str(c) if isinstance(c, bool) else c for c in row) for row in rows], _TEXT
     )
-    header = csv_line(names)
+    header = _line(names)
     for leaves, kept in parts:
         lines = endings.take(leaves)
         if kept.shape[1]:
@@ -41,7 +69,7 @@ def _text(value: str) -> pa.Scalar:
 
 
 def _escaped(cells: pa.Array) -> pa.Array:
-    """`escapes.csv_cell` for a whole column."""
+    """`_cell` for a whole column, with no loop over rows."""
     cells = cells.fill_null("")
     formula = pc.match_substring_regex(cells, "(?s)" + FORMULA)
     if pc.any(formula).as_py():

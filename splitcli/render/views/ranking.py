@@ -1,37 +1,71 @@
-"""Rankings as a table or CSV."""
+"""Rankings as a table."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from splitcli.analysis.ranking import Ranking
-from splitcli.render.blocks import Block, Field, Grid, Screen, footnotes
-from splitcli.render.escapes import csv_line
+from splitcli.render.blocks import (
+    Block,
+    Field,
+    Grid,
+    figures,
+    footnotes,
+)
+from splitcli.render.display import Display
 from splitcli.render.phrases import headline, left_out, split_text
+from splitcli.results.base import Result
 from splitcli.results.split import Split
-from splitcli.util.text import brief, figure, percent, printable
+from splitcli.util.text import brief, figure, percent
 
 BAR_WIDTH = 5
+PAGE_WIDTH = 160
 
 
-def ranking_blocks(rankings: Sequence[Ranking], screen: Screen) -> list[Block]:
-    """With several rankings, the first sets the order."""
-    first = rankings[0]
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """A whole ranking for each criterion, of which the first sets the order."""
+
+    rankings: Sequence[Ranking]
+    top: int | None = None
+
+    @property
+    def tops(self) -> list[Ranking]:
+        return [ranking.top(self.top) for ranking in self.rankings]
+
+    def to_dict(self) -> dict[str, Any]:
+        first, *others = (ranking.to_dict() for ranking in self.tops)
+        return first | ({"compared": others} if others else {})
+
+
+def ranking_blocks(ranking: Ranking, display: Display) -> list[Block]:
+    return comparison_blocks(Comparison([ranking]), display)
+
+
+def page_blocks(comparison: Comparison, display: Display) -> list[Block]:
+    """For Markdown, whose pages have more room than most terminals."""
+    return comparison_blocks(comparison, replace(display, width=PAGE_WIDTH))
+
+
+def comparison_blocks(comparison: Comparison, display: Display) -> list[Block]:
+    count, unlisted = display.first_rows(len(comparison.tops[0].features))
+    first = comparison.rankings[0].top(count)
+    rankings = [first, *comparison.rankings[1:]]
     impurities = {r.problem.criterion.label: figure(r.node.impurity) for r in rankings}
     ending = "".join(f". {name} {value}" for name, value in impurities.items())
-    splits = first.features
     names = [
-        Field(" #", _places(splits), True, "dim"),
-        Field("feature", [s.feature for s in splits], style="bold", folds=True),
+        Field(" #", _places(first.features), right=True, style="dim"),
+        Field("feature", [split.feature for split in first.features], style="bold"),
     ]
-    figures = _figures(first, screen) if len(rankings) == 1 else _side_by_side(rankings)
-    used = sum(field.width + len(field.gap) for field in names + figures)
-    room = max(screen.width - used, 18)
-    rules = Field("best split", [_split_cell(split, room) for split in splits])
+    scores = _scores(first, display) if len(rankings) == 1 else _side_by_side(rankings)
+    room = display.room_beside(names + scores, 18)
+    rules = Field("best split", [_split_cell(split, room) for split in first.features])
     return [
         headline(first.problem, first.node, ending),
-        Grid([*names, rules, *figures]),
-        *footnotes(_legend(rankings)),
+        Grid([*names, rules, *scores]),
+        *footnotes([*unlisted, *_legend(rankings)]),
     ]
 
 
@@ -50,20 +84,19 @@ def _is_corrected(split: Split) -> bool:
     return split.score != split.gain
 
 
-def _figures(ranking: Ranking, screen: Screen) -> list[Field]:
+def _scores(ranking: Ranking, display: Display) -> list[Field]:
     splits = ranking.features
     fields = [
-        Field("impurity", [brief(split.impurity) for split in splits], True),
-        Field("gain", [brief(split.gain) for split in splits], True),
+        figures("impurity", [brief(split.impurity) for split in splits]),
+        figures("gain", [brief(split.gain) for split in splits]),
     ]
     if any(map(_is_corrected, splits)):
         title = "ratio" if ranking.problem.criterion.is_ratio else "score"
-        fields.append(Field(title, [brief(split.score) for split in splits], True))
+        fields.append(figures(title, [brief(split.score) for split in splits]))
     scores = [0 if split.identifier else split.score for split in splits]
     best = max(scores) or 1
-    bars = [screen.bar(score / best, BAR_WIDTH) for score in scores]
-    shares = Field("share", [percent(split.share) for split in splits], True)
-    return [*fields, shares, Field("", bars, style="cyan", gap=" ")]
+    shares = figures("share", [percent(split.share) for split in splits])
+    return [*fields, shares, display.bars((score / best for score in scores), BAR_WIDTH)]
 
 
 def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
@@ -74,11 +107,9 @@ def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
             for s, p in zip(ranking.features, _places(ranking.features), strict=True)
         }
         pairs = [found[split.feature] for split in rankings[0].features]
-        fields.append(
-            Field(ranking.problem.criterion.name, [brief(s.score) for s, _ in pairs], True)
-        )
+        fields.append(figures(ranking.problem.criterion.name, [brief(s.score) for s, _ in pairs]))
         if ranking is not rankings[0]:
-            fields.append(Field("#", [place for _, place in pairs], True, "dim", " "))
+            fields.append(Field("#", [place for _, place in pairs], right=True, style="dim", gap=1))
     return fields
 
 
@@ -98,12 +129,3 @@ def _legend(rankings: Sequence[Ranking]) -> Iterator[str]:
         yield "= marks tied columns, which go by name."
     if not all(split.exact or split.identifier for split in splits):
         yield "~ marks a grouping found by a heuristic; a better one may exist."
-
-
-def ranking_csv(rankings: Sequence[Ranking]) -> Iterator[str]:
-    for ranking in rankings:
-        for place, row in enumerate(ranking.rows()):
-            if ranking is rankings[0] and not place:
-                yield csv_line([*row, "criterion"])
-            cells = (printable(cell) if isinstance(cell, str) else cell for cell in row.values())
-            yield csv_line([*cells, ranking.problem.criterion.name])

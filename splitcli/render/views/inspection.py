@@ -4,31 +4,44 @@ from __future__ import annotations
 
 from typing import Any
 
+from rich.cells import cell_len
+
 from splitcli.analysis.inspection import Inspection, Profile
-from splitcli.render.blocks import Block, Field, Grid, Paragraph, Screen, Together, width_of
+from splitcli.render.blocks import (
+    Block,
+    Field,
+    Grid,
+    Paragraph,
+    Together,
+    figures,
+    footnotes,
+)
+from splitcli.render.display import Display
 from splitcli.render.plot import columns
 from splitcli.util.text import counted, quoted, shortened
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+MOST_COLUMNS = 1000  # More than a ranking shows, as these are in no order of interest.
 
 
-def inspection_blocks(inspection: Inspection, screen: Screen) -> list[Block]:
-    profiles, reading = inspection.columns, inspection.reading
+def inspection_blocks(inspection: Inspection, display: Display) -> list[Block]:
+    count, unlisted = display.first_rows(len(inspection.columns), "--format markdown", MOST_COLUMNS)
+    profiles, reading = inspection.columns[:count], inspection.reading
     about = [Paragraph(f": {_how(file)}.", lead=file["file"]) for file in reading.get("files", ())]
-    size = f"{counted(inspection.rows, 'row')}, {counted(len(profiles), 'column')}."
+    size = f"{counted(inspection.rows, 'row')}, {counted(len(inspection.columns), 'column')}."
     if reading.get("decimal") == ",":
         size += " Decimal commas."
     if markers := reading.get("missing_markers"):
         size += f" Missing is written as {', '.join(map(quoted, markers))}."
     fields = [
-        Field("column", [profile.name for profile in profiles], style="bold", folds=True),
+        Field("column", [profile.name for profile in profiles], style="bold"),
         Field("kind", [profile.kind.value for profile in profiles]),
-        Field("missing", [f"{profile.missing:,}" for profile in profiles], True),
-        Field("distinct", [f"{profile.distinct:,}" for profile in profiles], True),
+        figures("missing", [f"{profile.missing:,}" for profile in profiles]),
+        figures("distinct", [f"{profile.distinct:,}" for profile in profiles]),
     ]
-    room = max(screen.width - sum(field.width + 2 for field in fields), 28)
-    fields.append(Field("values", [_values(profile, room, screen) for profile in profiles]))
-    return [Together([*about, Paragraph(size)]), Grid(fields)]
+    room = display.room_beside(fields, 28)
+    fields.append(Field("values", [_values(profile, room, display) for profile in profiles]))
+    return [Together([*about, Paragraph(size)]), Grid(fields), *footnotes(unlisted)]
 
 
 def _how(file: dict[str, Any]) -> str:
@@ -50,20 +63,23 @@ def _how(file: dict[str, Any]) -> str:
     return ", ".join(parts + [" and ".join(sides) + " left out"] * bool(sides))
 
 
-def _values(profile: Profile, width: int, screen: Screen) -> str:
+def _values(profile: Profile, width: int, display: Display) -> str:
     if profile.histogram:
         (bars,) = columns(
-            [count / max(profile.histogram) for count in profile.histogram], 1, screen
+            [count / max(profile.histogram) for count in profile.histogram], 1, display
         )
         low, high = (
             f"{end:.7g}" if isinstance(end, float) else str(end)
             for end in (profile.low, profile.high)
         )
-        return f"{bars.replace(' ', screen.glyph('·', '_'))} {low} to {high}"
-    levels = [f"{shortened(level, 18)} ({rows:,})" for level, rows in profile.top]
+        return f"{bars.replace(' ', display.glyph('·', '_'))} {low} to {high}"
+    levels = [
+        f"{shortened(level, max(width - len(f' ({rows:,}), ...'), 18))} ({rows:,})"
+        for level, rows in profile.top
+    ]
     while (
         len(levels) > 1
-        and width_of(", ".join(levels)) + 5 * (len(levels) < profile.distinct) > width
+        and cell_len(", ".join(levels)) + 5 * (len(levels) < profile.distinct) > width
     ):
         levels.pop()
     return ", ".join(levels + ["..."] * (0 < len(levels) < profile.distinct))

@@ -14,11 +14,11 @@ from splitcli.render.blocks import (
     Field,
     Grid,
     Paragraph,
-    Screen,
     Together,
+    figures,
     footnotes,
 )
-from splitcli.render.impurity import formula
+from splitcli.render.display import Display
 from splitcli.render.phrases import (
     contents,
     fitted_rule,
@@ -27,7 +27,8 @@ from splitcli.render.phrases import (
     split_text,
     without_name,
 )
-from splitcli.render.plot import plot, trimmed
+from splitcli.render.plot import plot
+from splitcli.render.views.impurity import formula
 from splitcli.results.split import Branch, Problem
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.rules import threshold_text
@@ -38,21 +39,23 @@ LEVEL_TABLE_ROWS = 20
 MOST_CLASS_FIELDS = 4
 
 
-def explanation_blocks(explanation: Explanation, screen: Screen) -> list[Block]:
+def explanation_blocks(explanation: Explanation, display: Display) -> list[Block]:
     problem, node, split = explanation.ranking.problem, explanation.ranking.node, explanation.split
     ending = f". {problem.criterion.label} {figure(node.impurity)}"
     blocks: list[Block] = [headline(problem, node, ending)]
     if split.branches:
         title = f"{'Chosen' if explanation.chosen else 'Best'} split of {split.feature}"
         shown = split.branches[:MOST_BRANCHES]
-        names = Field("branch", [fitted_rule(branch.rule, 36) for branch in shown])
-        blocks += [Paragraph("", lead=title), Grid([names, *_group_fields(problem, node, shown)])]
-        blocks.append(Together(_working(explanation, screen)))
+        fields = _group_fields(problem, node, shown)
+        names = [fitted_rule(branch.rule, display.room_beside(fields, 36)) for branch in shown]
+        blocks += [Paragraph("", lead=title), Grid([Field("branch", names), *fields])]
+        blocks.append(Together(_working(explanation, names, display)))
     else:
         blocks.append(Paragraph(f" cannot split: {split.note}.", lead=split.feature))
-    blocks += _against_best(explanation) + _curve(explanation, screen) + _runners_up(explanation)
+    blocks += _against_best(explanation, display) + _curve(explanation, display)
+    blocks += _runners_up(explanation)
     if explanation.levels and len(explanation.levels) > len(split.branches):
-        blocks += _levels(explanation, screen)
+        blocks += _levels(explanation, display)
     notes = [" ".join([f"Task: {problem.task}.", *left_out(problem)])]
     notes += [f"Note: {split.note}."] * bool(split.note and split.branches)
     return blocks + footnotes(notes)
@@ -60,35 +63,27 @@ def explanation_blocks(explanation: Explanation, screen: Screen) -> list[Block]:
 
 def _group_fields(problem: Problem, node: NodeSummary, branches: Sequence[Branch]) -> list[Field]:
     groups = [branch.group for branch in branches]
-    fields = [Field("rows", [f"{group.rows:,}" for group in groups], True)]
+    fields = [figures("rows", [f"{group.rows:,}" for group in groups])]
     if problem.weight:
-        fields.append(Field("weight", [amount(group.weight) for group in groups], True))
+        fields.append(figures("weight", [amount(group.weight) for group in groups]))
     if not problem.classes:
-        fields.append(
-            Field("mean", [measurement(g.mean or 0, node.impurity) for g in groups], True)
-        )
+        fields.append(figures("mean", [measurement(g.mean or 0, node.impurity) for g in groups]))
     elif len(problem.classes) > MOST_CLASS_FIELDS:
         fields.append(Field("classes", [contents(problem, group, 0, 2) for group in groups]))
     else:
         for at, label in enumerate(problem.classes):
-            fields.append(
-                Field(shortened(str(label), 12), [amount(g.counts[at]) for g in groups], True)
-            )
-    return [*fields, Field("impurity", [figure(group.impurity) for group in groups], True)]
+            fields.append(figures(str(label), [amount(g.counts[at]) for g in groups]))
+    return [*fields, figures("impurity", [figure(group.impurity) for group in groups])]
 
 
-def _impurity_line(
-    problem: Problem, name: str, group: NodeSummary, variance: float, screen: Screen
-) -> Paragraph:
-    working = formula(problem.criterion.formula(group, variance), screen)
-    return Paragraph(f": {working} = {figure(group.impurity)}", lead=name)
-
-
-def _working(explanation: Explanation, screen: Screen) -> list[Block]:
+def _working(explanation: Explanation, names: list[str], display: Display) -> list[Block]:
     problem, node, split = explanation.ranking.problem, explanation.ranking.node, explanation.split
-    shown, times = split.branches[:MOST_BRANCHES], screen.glyph("×", "*")
-    named = [("before", node), *((fitted_rule(b.rule, 30), b.group) for b in shown)]
-    lines: list[Block] = [_impurity_line(problem, *pair, node.impurity, screen) for pair in named]
+    shown, times = split.branches[:MOST_BRANCHES], display.glyph("×", "*")
+    named = [("before", node), *zip(names, (branch.group for branch in shown), strict=True)]
+    lines: list[Block] = []
+    for name, group in named:
+        working = formula(problem.criterion.formula(group, node.impurity), display)
+        lines.append(Paragraph(f": {working} = {figure(group.impurity)}", lead=name))
     terms = [
         f"{amount(b.group.weight)}/{amount(node.weight)} {times} {figure(b.group.impurity)}"
         for b in shown
@@ -97,11 +92,10 @@ def _working(explanation: Explanation, screen: Screen) -> list[Block]:
     lines.append(Paragraph(f": {' + '.join(terms)} = {figure(split.impurity)}", lead="after"))
     gain = f"{figure(node.impurity)} - {figure(split.impurity)} = {figure(split.gain)}"
     lines.append(Paragraph(f": {gain}, a share of {percent(split.share)}", lead="gain"))
-    sizes = 1.0
     if problem.criterion.is_ratio:
         weights = [branch.group.weight for branch in split.branches]
         sizes = split.split_information
-        working = formula(entropy_formula(weights), screen)
+        working = formula(entropy_formula(weights), display)
         lines.append(
             Paragraph(f": {working} = {figure(sizes)}", lead="entropy of the branch sizes")
         )
@@ -112,7 +106,7 @@ def _working(explanation: Explanation, screen: Screen) -> list[Block]:
     return lines
 
 
-def _against_best(explanation: Explanation) -> list[Block]:
+def _against_best(explanation: Explanation, display: Display) -> list[Block]:
     best, chosen = explanation.best, explanation.chosen
     if chosen is None or not best.branches:
         return []
@@ -121,19 +115,19 @@ def _against_best(explanation: Explanation) -> list[Block]:
     return [
         Paragraph(
             f"That is {figure(best.gain - chosen.gain)} less than the best, and "
-            f"{percent(chosen.gain / best.gain)} of it: the split {split_text(best, 40)} "
-            f"gains {figure(best.gain)}."
+            f"{percent(chosen.gain / best.gain)} of it: the split "
+            f"{split_text(best, display.width)} gains {figure(best.gain)}."
         )
     ]
 
 
-def _curve(explanation: Explanation, screen: Screen) -> list[Block]:
+def _curve(explanation: Explanation, display: Display) -> list[Block]:
     if len(explanation.curve) < 2 or not explanation.best.gain:
         return []
     values, gains = zip(*explanation.curve, strict=True)
     top = figure(explanation.best.gain)
-    width = max(min(screen.width, 80) - len(top) - 4, 20)
-    marked = {"*": explanation.chosen, screen.glyph("▲", "^"): explanation.best}
+    width = max(min(display.width, 80) - len(top) - 4, 20)
+    marked = {"*": explanation.chosen, display.glyph("▲", "^"): explanation.best}
     cuts = {mark: s.branches[0].rule.at_most for mark, s in marked.items() if s and s.branches}
     cuts = {mark: cut for mark, cut in cuts.items() if cut is not None}
     points = sorted(
@@ -150,9 +144,9 @@ def _curve(explanation: Explanation, screen: Screen) -> list[Block]:
         for at in range(start, max(stop, start + 1)):
             heights[at] = max(heights[at], gain / explanation.best.gain)
     ends = threshold_text(points[0]), threshold_text(points[-1])
-    drawn = plot(heights, top, ends, {place(cut): mark for mark, cut in cuts.items()}, screen)
+    drawn = plot(heights, top, ends, {place(cut): mark for mark, cut in cuts.items()}, display)
     key = "".join(f", {mark} {'chosen' if mark == '*' else 'best'}" for mark in cuts)
-    return [Together([Paragraph(key, "dim", "Gain by threshold"), Drawing(trimmed(drawn))])]
+    return [Together([Paragraph(key, "dim", "Gain by threshold"), Drawing(drawn)])]
 
 
 def _position(value: object) -> float:
@@ -168,23 +162,17 @@ def _runners_up(explanation: Explanation) -> list[Block]:
     sizes = [" | ".join(f"{branch.group.rows:,}" for branch in split.branches) for split in splits]
     fields = [
         Field("runners-up", [without_name(split.branches[0].rule) for split in splits]),
-        Field("rows", sizes, True),
-        Field("impurity", [figure(split.impurity) for split in splits], True),
-        Field("gain", [figure(split.gain) for split in splits], True),
+        figures("rows", sizes),
+        figures("impurity", [figure(split.impurity) for split in splits]),
+        figures("gain", [figure(split.gain) for split in splits]),
     ]
     return [Grid(fields)]
 
 
-def _levels(explanation: Explanation, screen: Screen) -> list[Block]:
+def _levels(explanation: Explanation, display: Display) -> list[Block]:
     """The heaviest levels, ordered by the target."""
     problem, node = explanation.ranking.problem, explanation.ranking.node
-    label = (
-        len(problem.classes) - 1
-        if len(problem.classes) == 2
-        else node.majority
-        if problem.classes
-        else 0
-    )
+    label = 1 if len(problem.classes) == 2 else node.majority if problem.classes else 0
 
     def height(level: Branch) -> float:
         group = level.group
@@ -195,12 +183,12 @@ def _levels(explanation: Explanation, screen: Screen) -> list[Block]:
     )
     heights = list(map(height, levels))
     low, high = (0.0, 1.0) if problem.classes else (min(0, *heights), max(0, *heights))
-    bars = [screen.bar((value - low) / ((high - low) or 1), 10) for value in heights]
-    names = [shortened(without_name(level.rule).removeprefix("= "), 30) for level in levels]
-    fields = [Field("level", names), *_group_fields(problem, node, levels)[:-1]]
+    fields = _group_fields(problem, node, levels)[:-1]
     if problem.classes:
-        title = f"% {shortened(str(problem.classes[label]), 10)}"
-        fields.append(Field(title, list(map(percent, heights)), True))
+        fields.append(figures(f"% {problem.classes[label]}", map(percent, heights)))
+    fields.append(display.bars(((value - low) / ((high - low) or 1) for value in heights), 10))
+    room = display.room_beside(fields, 30)
+    names = [shortened(without_name(level.rule).removeprefix("= "), room) for level in levels]
     more = len(explanation.levels) + explanation.unlisted_levels - len(levels)
     rest = [Paragraph(f"and {counted(more, 'smaller level')}", "dim")] * bool(more)
-    return [Together([Grid([*fields, Field("", bars, style="cyan", gap=" ")]), *rest])]
+    return [Together([Grid([Field("level", names), *fields]), *rest])]

@@ -1,0 +1,38 @@
+"""The table of formats. Each loads on first use, and escapes users' text in its own way."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Format:
+    writer: str  # module:function, which takes a result and a Display, and yields text
+    commands: tuple[str, ...]
+    drawn: bool = False  # for a terminal: with its colours, and in its encoding
+
+    def load(self) -> Callable[[Any, Any], Iterable[str]]:
+        return resolve_name(f"{__name__}.{self.writer}")
+
+
+_GATES = ("check", "drift")
+_REPORTS = ("explain", "impurity", "inspect", *_GATES)
+# A command's first format is its default.
+FORMATS = {
+    "table": Format("text:write", ("rank",), drawn=True),
+    "text": Format("text:write", ("tree", *_REPORTS), drawn=True),
+    "json": Format("json:write", ("rank", "tree", *_REPORTS)),
+    "csv": Format("csv:write", ("rank",)),
+    "markdown": Format("markdown:write", ("rank", *_REPORTS)),
+    "rules": Format("rules:write", ("tree",)),
+    "sql": Format("sql:write", ("tree",)),
+    "dot": Format("graphs:write_dot", ("tree",)),
+    "mermaid": Format("graphs:write_mermaid", ("tree",)),
+    "junit": Format("junit:write", _GATES),
+    "github": Format("github:write", _GATES),
+}
+
+
+def formats_of(command: str) -> list[str]:
+    return [name for name, format in FORMATS.items() if command in format.commands]

@@ -1,0 +1,86 @@
+"""Impurity worked out as a textbook would. Nothing here needs pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from splitcli.criteria import criterion_named
+from splitcli.criteria.base import Criterion
+from splitcli.options import FORMAT_VERSION
+from splitcli.render.blocks import (
+    Block,
+    Drawing,
+    Line,
+    Paragraph,
+    Together,
+)
+from splitcli.render.display import Display
+from splitcli.render.plot import plot
+from splitcli.results.base import Result
+from splitcli.stats.node_stats import NodeStats, NodeSummary
+from splitcli.util.text import figure
+
+TEXTBOOK = (criterion_named("gini"), criterion_named("entropy"))
+
+
+@dataclass(frozen=True, repr=False)
+class ClassCounts(Result):
+    counts: Sequence[float]
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = [int(count) if count.is_integer() else count for count in self.counts]
+        impurities = {criterion.name: _impurity(criterion, self.counts) for criterion in TEXTBOOK}
+        return {"format_version": FORMAT_VERSION, "counts": counts, **impurities}
+
+
+def _summary(criterion: Criterion, counts: Sequence[float]) -> NodeSummary:
+    return criterion.summaries(NodeStats.of_counts(np.array(counts, float)[:, None]))[0]
+
+
+def _impurity(criterion: Criterion, counts: Sequence[float]) -> float:
+    return _summary(criterion, counts).impurity
+
+
+def formula(working: str, display: Display) -> str:
+    ascii = working.replace("·log₂", "*log2").replace("²", "^2").replace("Σ", "sum ")
+    return display.glyph(working, ascii)
+
+
+def _working(criterion: Criterion, counts: Sequence[float], display: Display) -> str:
+    return formula(criterion.formula(_summary(criterion, counts), 0), display)
+
+
+def impurity_blocks(given: ClassCounts, display: Display) -> list[Block]:
+    counts = given.counts
+    workings = [
+        Paragraph(
+            f" = {_working(c, counts, display)} = {figure(_impurity(c, counts))}",
+            lead=c.name.ljust(7),
+        )
+        for c in TEXTBOOK
+    ]
+    most = " and ".join(figure(_impurity(c, [1] * len(counts))) for c in TEXTBOOK)
+    limit = Paragraph(f"With {len(counts):,} classes the most they can be is {most}.", "dim")
+    if len(counts) != 2:
+        return [Together(workings), *([limit] if len(counts) > 2 else [])]
+    share = counts[0] / sum(counts)
+    left, right = (_curve(criterion, share, display) for criterion in TEXTBOOK)
+    both = [[*one, ("    ", ""), *other] for one, other in zip(left, right, strict=True)]
+    mark = Paragraph(
+        f"{display.glyph('▲', '^')} marks the first class's share, {figure(share)}.", "dim"
+    )
+    return [Together(workings), Drawing(both), Together([mark, limit])]
+
+
+def _curve(criterion: Criterion, share: float, display: Display) -> list[Line]:
+    steps = max(min((display.width - 18) // 2, 29) - 1, 8)
+    peak = _impurity(criterion, [1, 1])
+    heights = [_impurity(criterion, [at, steps - at]) / peak for at in range(steps + 1)]
+    lines = plot(
+        heights, f"{peak:.1f}", ("0", "1"), {round(share * steps): display.glyph("▲", "^")}, display
+    )
+    return [[(" " * 5 + criterion.name.ljust(steps + 1), "bold")], *lines]

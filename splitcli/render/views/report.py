@@ -1,0 +1,130 @@
+"""What the gates found."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+
+from splitcli.checks.report import Finding, Report
+from splitcli.render.blocks import (
+    Block,
+    Drawing,
+    Field,
+    Grid,
+    Line,
+    Paragraph,
+    Together,
+    figures,
+    footnotes,
+    plain,
+)
+from splitcli.render.display import Display
+from splitcli.render.phrases import fitted_rule
+from splitcli.util.text import counted, percent, printable
+
+if TYPE_CHECKING:
+    from splitcli.checks.baseline.model import Baseline
+    from splitcli.checks.drift import Drift
+
+LONGEST_HEADING = 22
+
+
+def report_of(result: Report | Drift) -> Report:
+    return result if isinstance(result, Report) else result.report
+
+
+def verdicts_of(report: Report) -> list[tuple[str, Finding]]:
+    return [("FAIL", f) for f in report.findings] + [("ALLOW", f) for f in report.allowed]
+
+
+def _summary(report: Report) -> Block:
+    summary = Paragraph(report.summary + ".", "bold green" if report.passed else "bold red")
+    return Together([*footnotes(report.remarks), summary])
+
+
+def report_blocks(report: Report, display: Display) -> list[Block]:
+    findings = [_finding(verdict, finding) for verdict, finding in verdicts_of(report)]
+    return [*findings, _summary(report)]
+
+
+def _finding(verdict: str, finding: Finding) -> Block:
+    """Its lines hang beside its heading, or below one that is long."""
+    failed = verdict == "FAIL"
+    heading = [
+        (verdict, "bold red" if failed else "yellow"),
+        (f" {finding.check}  ", ""),
+        (finding.feature, "bold"),
+    ]
+    lines: list[str | Line] = [finding.message, *finding.evidence]
+    lines += [[(finding.remedy, "dim")]] * failed
+    blanks = [""] * (len(lines) - 1)
+    if cell_len(plain(heading)) <= LONGEST_HEADING:
+        return Grid([Field("", [heading, *blanks], wraps=False), Field("", lines)])
+    indent = Field("", [" " * len(verdict), *blanks])
+    return Together([Drawing([heading]), Grid([indent, Field("", lines, gap=1)])])
+
+
+def report_table(report: Report, display: Display) -> list[Block]:
+    """For Markdown, where a table reads better than indented lines."""
+    blocks: list[Block] = [Paragraph("", lead=f"{report.source}: {report.summary}")]
+    if verdicts := verdicts_of(report):
+        fields = [Field("result", [verdict for verdict, _ in verdicts])]
+        titles = {
+            "check": "check",
+            "feature": "column",
+            "message": "finding",
+            "rule": "rule",
+            "remedy": "what to do",
+        }
+        fields += [
+            Field(title, [getattr(f, key) for _, f in verdicts]) for key, title in titles.items()
+        ]
+        blocks.append(Grid(fields))
+    return blocks + footnotes(report.remarks)
+
+
+def details(finding: Finding) -> str:
+    lines = (f"{finding.feature} {finding.message}", finding.rule, finding.remedy)
+    return "\n".join(map(printable, lines))
+
+
+def drift_blocks(drift: Drift, display: Display) -> list[Block]:
+    count, unlisted = display.first_rows(len(drift.features))
+    rows = drift.features[:count]
+    befores = [percent(row.old / drift.old_rows) if row.rule else "" for row in rows]
+    nows = [percent(row.new / drift.new_rows) if row.rule else "" for row in rows]
+    verdicts = [
+        "drifted" if r.fails else "small" if r.significant else "chance" if r.rule else ""
+        for r in rows
+    ]
+    places = Field(" #", [str(place + 1) for place in range(count)], right=True, style="dim")
+    fields = [
+        figures("before", befores),
+        figures("now", nows),
+        Field("verdict", verdicts),
+        display.bars((row.size for row in rows), 8),
+    ]
+    room = display.room_beside([places, *fields], 18)
+    rules = [fitted_rule(r.rule, room) if r.rule else f"{r.feature} ({r.note})" for r in rows]
+    sizes = Paragraph(f"{counted(drift.old_rows, 'row')} before, {drift.new_rows:,} now")
+    others = unlisted + [
+        f"{f.feature} {f.message}: {f.rule}." for f in drift.report.findings if f.check != "drift"
+    ]
+    blocks: list[Block] = [sizes, Grid([places, Field("rule", rules), *fields])]
+    if not display.gating:
+        return blocks + footnotes([*others, *drift.report.remarks])
+    remedies = dict.fromkeys(f"{finding.remedy}." for finding in drift.report.findings)
+    limit = "A column has drifted if its rule moves 10% of the rows, beyond what chance would."
+    return [*blocks, *footnotes([*others, limit, *remedies]), _summary(drift.report)]
+
+
+def baseline_blocks(baseline: Baseline, display: Display) -> list[Block]:
+    rules = sum(bool(column.sides) for column in baseline.columns)
+    size = f"{counted(baseline.rows, 'row')}, {counted(len(baseline.columns), 'column')}"
+    return [
+        Paragraph(
+            f": {baseline.task} baseline of {size} and {counted(rules, 'rule')}.",
+            lead=baseline.target.name,
+        )
+    ]
