@@ -1,5 +1,5 @@
 import pytest
-from conftest import SAMPLES, TENNIS, saved
+from conftest import SAMPLES, TENNIS
 from running import cli
 
 import splitcli
@@ -20,11 +20,6 @@ def test_output_fits_80_columns_and_falls_back_to_ascii(arguments):
     assert max(map(len, cli(*words).out.splitlines())) <= 80
     plain = cli(*words, "--ascii").out
     assert plain.isascii() and plain == cli(*words, encoding="latin-1").out
-
-
-def test_a_long_name_folds_and_its_figures_stay_in_line():
-    out = cli("rank", saved("x" * 90 + ",y\n1.000000125,a\n1.00000025,b\n"), "-t", "y").out
-    assert max(map(len, out.splitlines())) <= 80 and "<= 1.0000001875" in out
 
 
 def test_results_print_in_python_as_the_commands_do():

@@ -23,7 +23,7 @@ from splitcli.render.views import blocks_of
 from splitcli.results.base import Result
 from splitcli.util.text import printable
 
-NARROWEST_COLUMN = 14  # A longer line reads better than a word to a line.
+NARROWEST_COLUMN = 12  # A longer line reads better than a word to a line.
 _UNLIMITED = 10**9
 
 

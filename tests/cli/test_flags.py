@@ -1,0 +1,44 @@
+"""The flags and the Python interface's keywords agree with the option records."""
+
+from dataclasses import fields
+from inspect import signature
+from typing import Literal, get_args, get_origin, get_type_hints
+
+import pytest
+
+from splitcli import api
+from splitcli.cli.main import build
+from splitcli.options import Options
+
+DECLARED = {
+    field.name: field.metadata["option"]
+    for record in Options.__subclasses__()
+    for field in fields(record)
+}
+# A DataFrame is already read, and a result is written by its own methods.
+FLAGS_ONLY = {"format", "output", "ascii", "config", "memory_limit", "scheduler"}
+FLAGS_ONLY |= {"save", "importance", "check"}
+READING = api.ReadKeywords.__optional_keys__ - api.RunKeywords.__optional_keys__
+
+
+def keywords_of(function):
+    return get_type_hints(getattr(api, function.__annotations__["options"][len("Unpack[") : -1]))
+
+
+@pytest.mark.parametrize(
+    "command", ["rank", "tree", "explain", "inspect", "check", "baseline", "drift"]
+)
+def test_a_function_takes_the_options_of_its_command(command):
+    function = api.grow if command == "tree" else getattr(api, command)
+    parameters = build([command]).commands[command].params
+    flags = {one.name for one in parameters if one.param_type_name == "option"}
+    named = signature(function).parameters.keys() - {"data", "old", "new", "options"}
+    assert flags > READING
+    assert flags - FLAGS_ONLY - READING == named | keywords_of(function).keys()
+
+
+@pytest.mark.parametrize("function", [api.grow, api.check])
+def test_type_checkers_know_every_choice(function):
+    for name, kind in keywords_of(function).items():
+        literals = [one for one in (kind, *get_args(kind)) if get_origin(one) is Literal]
+        assert [c for one in literals for c in get_args(one)] == list(DECLARED[name].choices), name

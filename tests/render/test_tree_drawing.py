@@ -1,0 +1,36 @@
+"""The drawn tree keeps every node, however deep."""
+
+import re
+
+import pandas as pd
+from conftest import TENNIS, saved
+from running import cli
+
+
+def test_every_node_of_the_deepest_tree_is_drawn_whole(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    table = saved(pd.DataFrame({"x": range(401), "y": ["a", "b"] * 200 + ["a"]}))
+    out = cli("tree", table, "-t", "y", "--max-depth", 400, "--raw").out
+    nodes = [line for line in out.splitlines() if "── " in line]
+    assert len(nodes) == 800 and max(line.index("── ") for line in nodes) == 399 * 4 + 1
+    assert all(re.search(r"── x (<=|>) \d+\.5 .*(\(1 of 1\)|mostly [ab])$", n) for n in nodes)
+
+
+def test_runners_up_hang_on_their_node_in_ascii():
+    out = cli("tree", TENNIS, "-t", "play", "--competitors", 1, "--ascii").out
+    lines = out.splitlines()
+    assert out.isascii() and lines[1].startswith("|   outlook scores")
+    rain = lines.index("+-- outlook = rain (5 rows) mostly yes")
+    assert lines[rain + 1].startswith("|   |   wind")
+
+
+def test_colour_changes_no_text_and_no_color_wins(monkeypatch):
+    arguments = ("tree", TENNIS, "-t", "play", "--importance")
+    plain = cli(*arguments).out
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    coloured = cli(*arguments).out
+    assert "\x1b[1;32myes" in coloured and re.sub(r"\x1b\[[\d;]*m", "", coloured) == plain
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert cli(*arguments).out == plain
