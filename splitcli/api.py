@@ -213,7 +213,7 @@ def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeyw
 
 def load_tree(path: PathLike) -> Tree:
     """Open what `Tree.save` or `--save` wrote."""
-    from splitcli.trees.storage import load_model
+    from splitcli.trees.loading import load_model
 
     return Tree.of(load_model(path))
 
@@ -241,9 +241,9 @@ def baseline(data: Any, target: str, **options: Unpack[TargetKeywords]) -> Basel
 
 def load_baseline(path: PathLike) -> Baseline:
     """Open what `Baseline.save` or `splitcli baseline` wrote."""
-    from splitcli.checks.baseline import model
+    from splitcli.checks.baseline import loading
 
-    return model.load_baseline(path)
+    return loading.load_baseline(path)
 
 
 def check(

@@ -7,28 +7,25 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from splitcli.analysis.ranking import Ranking
+from splitcli.checks.context import Context
 from splitcli.checks.report import Finding, branch_evidence
-from splitcli.dataset.dataset import Dataset
 from splitcli.errors import SplitError
-from splitcli.options import CheckOptions
 from splitcli.results.split import Split
-from splitcli.table.table import Table
-from splitcli.util.names import matches
+from splitcli.util.names import matches, split_names
 from splitcli.util.text import counted, listed, percent, quoted
 
 
-def required(table: Table, checks: CheckOptions) -> Iterator[Finding]:
-    for entry in checks.require:
-        for name in [entry] if matches(entry, table.positions) else entry.split(","):
-            if not matches(name, table.positions):
-                rule = f"the table has {listed([quoted(other) for other in table.names])}"
-                remedy = "Restore the column, or drop it from --require"
-                yield Finding(
-                    "require", name, "is required, but is not in the table", (rule,), remedy
-                )
+def require(context: Context) -> Iterator[Finding]:
+    table = context.table
+    for name in split_names(context.asked.require, table.positions):
+        if not matches(name, table.positions):
+            rule = f"the table has {listed([quoted(other) for other in table.names])}"
+            remedy = "Restore the column, or drop it from --require"
+            yield Finding("require", name, "is required, but is not in the table", (rule,), remedy)
 
 
-def max_missing(dataset: Dataset, limit: float | None) -> Iterator[Finding]:
+def max_missing(context: Context) -> Iterator[Finding]:
+    dataset, limit = context.dataset, context.asked.max_missing
     counts = [
         (feature.name, feature.summary.missing, dataset.rows) for feature in dataset.all_features
     ]
@@ -46,7 +43,7 @@ def max_missing(dataset: Dataset, limit: float | None) -> Iterator[Finding]:
             )
 
 
-def _real(ranking: Ranking) -> tuple[list[Split], tuple[str, ...]]:
+def _beating_chance(ranking: Ranking) -> tuple[list[Split], tuple[str, ...]]:
     """The splits that beat chance, best first, and the best one's rule."""
     real = [split for split in ranking.features if split.score and not split.identifier]
     rule = (
@@ -55,9 +52,10 @@ def _real(ranking: Ranking) -> tuple[list[Split], tuple[str, ...]]:
     return real, rule
 
 
-def expect_share(ranking: Ranking, limit: float) -> Iterator[Finding]:
+def expect_share(context: Context) -> Iterator[Finding]:
     """Shares are corrected for chance, so that an ID or a column of many levels cannot pass."""
-    (real, rule), target = _real(ranking), ranking.problem.target
+    ranking, limit = context.ranking, context.asked.expect_share or 0.0
+    (real, rule), target = _beating_chance(ranking), ranking.problem.target
     if (share := max((split.corrected_share for split in real), default=0.0)) < limit - 1e-12:
         figures = f"share {share:.3f}; limit {limit:g}"
         message = f"the best column explains {percent(share)} of {target} ({figures})"
@@ -66,12 +64,13 @@ def expect_share(ranking: Ranking, limit: float) -> Iterator[Finding]:
         yield Finding("expect-share", name, message, rule, remedy, share, limit)
 
 
-def expect_top(ranking: Ranking, name: str) -> Iterator[Finding]:
+def expect_top(context: Context) -> Iterator[Finding]:
     """A tie for first place will do."""
+    ranking, name = context.ranking, context.table.find(context.asked.expect_top)
     names = [split.feature for split in ranking.features]
     if name not in names:
         raise SplitError(f"--expect-top {quoted(name)} is not among the features. Choose another.")
-    (real, rule), place = _real(ranking), names.index(name) + 1
+    (real, rule), place = _beating_chance(ranking), names.index(name) + 1
     tied = takewhile(lambda split: math.isclose(split.score, real[0].score), real)
     if name not in {split.feature for split in tied}:
         message = f"ranks {place}, behind {real[0].feature}" if real else "gains nothing"

@@ -6,18 +6,16 @@ import math
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from splitcli.analysis.ranking import rank
 from splitcli.checks.baseline.compare import column_gone, kind_change
-from splitcli.checks.baseline.shifts import LARGE_SHIFT, before_and_now, is_large, shifted
-from splitcli.checks.common_levels import common_levels, level_rows
+from splitcli.checks.baseline.shifts import LARGE_SHIFT, Proportions, is_large, shifted
 from splitcli.checks.report import Finding, Report, require_rows
 from splitcli.checks.serials import moves_on, simply_moved
-from splitcli.checks.significance import fisher_log_p
 from splitcli.dataset.dataset import feature_names, prepare
 from splitcli.dataset.features import Feature, filled_keys, for_each
 from splitcli.options import SplitMode, SplitOptions
@@ -29,7 +27,7 @@ from splitcli.table.columns import Column, Kind
 from splitcli.table.rules import Rule
 from splitcli.table.summary import MAX_GATHERED_LEVELS, ColumnSummary, summarise_columns
 from splitcli.table.table import Columns, Table
-from splitcli.table.value_counts import ValueCounts
+from splitcli.table.value_counts import ValueCounts, common_levels, level_rows
 from splitcli.util.names import matches, unique_names
 from splitcli.util.text import counted, listed, quoted
 
@@ -92,7 +90,7 @@ class Drift(Result):
 
 
 @dataclass(frozen=True)
-class _Side:
+class _Sample:
     """One of the two tables, by the old one's names."""
 
     parts: Partitions[Columns]
@@ -101,7 +99,7 @@ class _Side:
     rows: int
 
     @classmethod
-    def of(cls, table: Table, wanted: list[str]) -> _Side:
+    def of(cls, table: Table, wanted: list[str]) -> _Sample:
         names = {name: table.find(name) for name in wanted if matches(name, table.positions)}
         parts = table.columns(list(names.values()) or table.names[:1])
         summary = summarise_columns(parts)
@@ -112,8 +110,8 @@ class _Side:
 def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
     either = replace(old, names=old.names + [n for n in new.names if not matches(n, old.positions)])
     wanted = feature_names(either, options, [])
-    before = _Side.of(old, wanted)
-    now = _Side.of(new, list(before.names))
+    before = _Sample.of(old, wanted)
+    now = _Sample.of(new, list(before.names))
     changes = [
         kind_change(name, summary.kind, now.summary[name].kind)
         if name in now.summary
@@ -131,16 +129,18 @@ def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
     added = [quoted(name) for name in wanted if name not in old.positions]
     remarks = (f"{counted(len(added), 'new column')}: {listed(added)}.",) if added else ()
     checks = ("column-gone", "kind-changed", "drift")
-    report = Report(new.source, None, now.rows, checks, tuple(shared), tuple(findings), (), remarks)
+    report = Report(
+        new.source, None, now.rows, checks, tuple(shared), tuple(findings), remarks=remarks
+    )
     return Drift(before.rows, now.rows, tuple(differences), report)
 
 
-def _is_searchable(before: _Side, now: _Side, feature: Feature) -> bool:
+def _is_searchable(before: _Sample, now: _Sample, feature: Feature) -> bool:
     """Not if its values just move on, or if its levels are too many to list."""
     summary = now.summary[feature.name]
-    for side in (feature.summary, summary):
-        if side.kind is Kind.CATEGORICAL and (
-            side.levels is None or 2 * len(side.levels) > MAX_GATHERED_LEVELS
+    for one in (feature.summary, summary):
+        if one.kind is Kind.CATEGORICAL and (
+            one.levels is None or 2 * len(one.levels) > MAX_GATHERED_LEVELS
         ):
             return False
     if feature.kind is Kind.EMPTY:
@@ -155,7 +155,7 @@ def _is_searchable(before: _Side, now: _Side, feature: Feature) -> bool:
     return not simply_moved(low, high, feature.summary.present, summary)
 
 
-def _best_splits(before: _Side, now: _Side, names: list[str]) -> dict[str, Split]:
+def _best_splits(before: _Sample, now: _Sample, names: list[str]) -> dict[str, Split]:
     """Each table gets the same total weight, so that the smaller one is not drowned out."""
     if not names:
         return {}
@@ -164,8 +164,8 @@ def _best_splits(before: _Side, now: _Side, names: list[str]) -> dict[str, Split
         unique_names([*names, "table", "weight"]),
     )
     old, new = (
-        side.parts.view(partial(_labelled, kinds, side.names, every[-2:], label, other.rows))
-        for label, (side, other) in enumerate([(before, now), (now, before)])
+        sample.parts.view(partial(_labelled, kinds, sample.names, every[-2:], label, other.rows))
+        for label, (sample, other) in enumerate([(before, now), (now, before)])
     )
     weight = None if before.rows == now.rows else every[-1]
     options = SplitOptions(every[-2], split=SplitMode.BINARY, weight=weight, include=names)
@@ -197,30 +197,34 @@ def _labelled(
 
 
 def _difference(
-    name: str, split: Split | None, before: _Side, now: _Side, columns: int
+    name: str, split: Split | None, before: _Sample, now: _Sample, columns: int
 ) -> Difference:
     """The plainer of the best rule and "is missing", unless the best says much more."""
 
-    def measured(rule: Rule, old: int, new: int, log_tries: float) -> Difference:
-        log_chance = fisher_log_p(old, before.rows, new, now.rows) + log_tries
-        chance = math.exp(min(log_chance + math.log(4 * columns), 0))
-        return Difference(name, rule, old, new, abs(old / before.rows - new / now.rows), chance)
+    def measured(one: _Candidate) -> Difference:
+        rows = Proportions(old=one.old, old_rows=before.rows, new=one.new, new_rows=now.rows)
+        chance = math.exp(min(rows.log_p + one.log_tries + math.log(4 * columns), 0))
+        return Difference(name, one.rule, one.old, one.new, size=abs(rows.rise), chance=chance)
 
-    missing = (before.summary[name].missing, now.summary[name].missing)
-    gaps = measured(Rule(name, levels=(), missing=True), *missing, 0)
+    old, new = before.summary[name].missing, now.summary[name].missing
+    gaps = measured(_Candidate(Rule(name, levels=(), missing=True), old, new, log_tries=0))
     found = _commonest_level(name, before, now) if split is None else _grown(split, before, now)
     if found is None:
         note = "its values move on" if split is None else "the same in both"
         return gaps if gaps.size else Difference(name, None, note=note)
-    best = measured(*found)
+    best = measured(found)
     plainer = gaps.size >= 0.9 * best.size and gaps.fails >= best.fails
     return gaps if plainer or gaps.fails > best.fails else best
 
 
-_Candidate = tuple[Rule, int, int, float]  # with its old and new rows, and the log of the tries
+class _Candidate(NamedTuple):
+    rule: Rule
+    old: int  # the rows that pass it
+    new: int
+    log_tries: float  # of how many rules it is the best
 
 
-def _grown(split: Split, before: _Side, now: _Side) -> _Candidate | None:
+def _grown(split: Split, before: _Sample, now: _Sample) -> _Candidate | None:
     """The branch that grew is the one that says what is new."""
     if not split.branches:
         return None
@@ -230,29 +234,28 @@ def _grown(split: Split, before: _Side, now: _Side) -> _Candidate | None:
         round(count / weight) for count, weight in zip(branch.group.counts, weights, strict=True)
     )
     levels = sum(len(one.rule.levels or ()) + one.rule.missing for one in split.branches)
-    by_levels = split.kind is Kind.CATEGORICAL
-    return (
-        branch.rule,
-        old,
-        new,
-        (levels - 2) * math.log(2) if by_levels else math.log(INDEPENDENT_CUTS),
-    )
+    if split.kind is Kind.CATEGORICAL:
+        return _Candidate(branch.rule, old, new, log_tries=(levels - 2) * math.log(2))
+    return _Candidate(branch.rule, old, new, log_tries=math.log(INDEPENDENT_CUTS))
 
 
-def _commonest_level(name: str, before: _Side, now: _Side) -> _Candidate | None:
+def _commonest_level(name: str, before: _Sample, now: _Sample) -> _Candidate | None:
     """Even among ever-new levels, one that takes over, or ceases to, is a change."""
     if before.summary[name].kind is not Kind.CATEGORICAL:
         return None
-    sides = (before, now)
-    levels = sorted({x for s in sides for x in common_levels(s.parts, s.names[name], LARGE_SHIFT)})
-    old, new = (np.array(level_rows(s.parts, s.names[name], levels)[:-1]) for s in sides)
+    samples = (before, now)
+    levels = sorted(
+        {x for s in samples for x in common_levels(s.parts, s.names[name], LARGE_SHIFT)}
+    )
+    old, new = (np.array(level_rows(s.parts, s.names[name], levels)[:-1]) for s in samples)
     if not levels:
         return None
     at = int(np.abs(old / before.rows - new / now.rows).argmax())
-    return Rule(name, levels=(levels[at],)), int(old[at]), int(new[at]), math.log(INDEPENDENT_CUTS)
+    rule = Rule(name, levels=(levels[at],))
+    return _Candidate(rule, int(old[at]), int(new[at]), math.log(INDEPENDENT_CUTS))
 
 
 def _finding(one: Difference, old_rows: int, new_rows: int) -> Finding:
     assert one.rule is not None
-    rule = before_and_now(one.rule.text(3), one.old, old_rows, one.new, new_rows)
-    return shifted("drift", one.feature, one.size, rule, ACCEPT)
+    rows = Proportions(old=one.old, old_rows=old_rows, new=one.new, new_rows=new_rows)
+    return shifted("drift", one.feature, one.size, rows.text(one.rule.text(3)), ACCEPT)

@@ -17,6 +17,8 @@ from splitcli.util.text import amount, counted, figure
 FEWEST_ROWS = 10
 _FINDING_KEYS = ["check", "feature", "message", "rule", "remedy", "value", "limit"]
 
+Remark = str  # something worth saying that fails nothing
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -45,7 +47,7 @@ class Report(Result):
     columns: tuple[str, ...]
     findings: tuple[Finding, ...]
     allowed: tuple[Finding, ...] = ()
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property

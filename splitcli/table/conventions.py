@@ -8,14 +8,15 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Conventions:
-    missing_markers: tuple[str, ...] = ()
+    missing_markers: tuple[str, ...]
     # The columns whose dates showed their order.
-    day_first: tuple[str, ...] = ()
-    month_first: tuple[str, ...] = ()
-    date_format: str | None = None
+    day_first: tuple[str, ...]
+    month_first: tuple[str, ...]
+    date_format: str | None
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> Conventions:
+        """From the `attrs` of a DataFrame, which may have none."""
         lists = (
             tuple(record.get(key, ())) for key in ("missing_markers", "day_first", "month_first")
         )
@@ -26,4 +27,4 @@ class Conventions:
         return {key: list(v) if isinstance(v, tuple) else v for key, v in vars(self).items()}
 
 
-NO_CONVENTIONS = Conventions()
+NO_CONVENTIONS = Conventions.from_dict({})

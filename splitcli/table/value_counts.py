@@ -1,7 +1,8 @@
-"""Sums per distinct value, in order of value, without any one machine holding them all."""
+"""Counts and sums per distinct value or level, without any one machine holding them all."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,8 +10,12 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from splitcli.partitions.base import InMemory, Partitions, joined
+from splitcli.partitions.base import InMemory, Partitions, added, joined
+from splitcli.table.columns import Column
+from splitcli.table.table import Columns
 from splitcli.util.arrays import Array, Rows, concat_fields, mix, take_fields
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import sort_order
@@ -46,7 +51,8 @@ class ValueSums:
                 np.flatnonzero(rows)
             )
         if self.rows is None and amounts is None:
-            return ValueSums(*np.unique(keys.astype(np.uint64), return_counts=True))
+            keys, rows = np.unique(keys.astype(np.uint64), return_counts=True)
+            return ValueSums(keys, rows)
         order, keys = sort_order(keys.astype(np.uint64, copy=False))
         segments = Segments.of(keys)
         if amounts is not None:
@@ -132,3 +138,35 @@ def _at_ranks(ranks: Array, values: ValueSums, before: int) -> list[tuple[int, i
     places = places[places < len(ends)]
     columns = (array[places].tolist() for array in (values.keys, values.counts, ends))
     return list(zip(*columns, strict=True))
+
+
+def common_levels(parts: Partitions[Columns], name: str, share: float) -> Counter[str]:
+    """The rows of each level that has at least this share of the filled cells. Such a level has
+    that share in some partition too, so only those need counting."""
+    found = parts.fold(partial(_common_in_partition, name, share), joined)
+    candidates = sorted(set(found))
+    *counts, filled = level_rows(parts, name, candidates)
+    pairs = zip(candidates, counts, strict=True)
+    return Counter({level: rows for level, rows in pairs if rows >= share * filled})
+
+
+def level_rows(parts: Partitions[Columns], name: str, levels: list[str]) -> list[int]:
+    """The rows of each level, then all the filled rows."""
+    return parts.fold(partial(_level_rows, name, levels), added).tolist()
+
+
+def _level_counts(column: Column) -> tuple[pa.Array, Array]:
+    column = column.as_levels()
+    assert column.levels is not None
+    return column.levels, np.bincount(column.present, minlength=len(column.levels))
+
+
+def _common_in_partition(name: str, share: float, columns: Columns) -> list[str]:
+    levels, counts = _level_counts(columns[name])
+    return levels.filter(counts >= max(share * counts.sum(), 1)).to_pylist()
+
+
+def _level_rows(name: str, wanted: list[str], columns: Columns) -> Array:
+    levels, counts = _level_counts(columns[name])
+    places = pc.index_in(pa.array(wanted, levels.type), levels).fill_null(-1).to_numpy()
+    return np.append(np.append(counts, [0])[places], counts.sum())

@@ -30,10 +30,14 @@ def find_name(wanted: str, names: Collection[str], place: str, noun: str = "colu
     raise SplitError(f"no {noun} {quoted(wanted)} in {place}. {suggestion(wanted, names)}")
 
 
+def split_names(entries: Sequence[str], names: Collection[str]) -> list[str]:
+    """An entry that is none of `names` may be a comma-separated list."""
+    lists = ([entry] if matches(entry, names) else entry.split(",") for entry in entries)
+    return [name for some in lists for name in some]
+
+
 def find_names(wanted: Sequence[str], names: Collection[str], place: str) -> list[str]:
-    """Find each column; an entry that names none may be a comma-separated list."""
-    entries = [[entry] if matches(entry, names) else entry.split(",") for entry in wanted]
-    return [find_name(name, names, place) for entry in entries for name in entry]
+    return [find_name(name, names, place) for name in split_names(wanted, names)]
 
 
 def suggestion(wanted: str, names: Collection[str]) -> str:

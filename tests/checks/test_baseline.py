@@ -44,7 +44,7 @@ def test_a_baseline_is_the_same_bytes_in_any_order_and_names_no_one(target, clea
     assert splitcli.load_baseline(saved(text, "baseline.json")).text() == text
 
 
-def test_copies_of_a_row_do_not_make_it_a_crowd(clean):
+def test_copies_of_a_row_do_not_make_it_a_group(clean):
     text = splitcli.baseline(pd.concat([clean[:30]] * 10), "churned").text()
     assert not any(one in text for one in clean["customer_id"][:30])
 

@@ -35,7 +35,7 @@ def leave_one_out(x, y, reach):
 )
 def test_the_leak_score_is_the_leave_one_out_share(classes, as_text, route, monkeypatch):
     if route == "histogram":
-        monkeypatch.setattr("splitcli.checks.leakage.leave_one_out._STRETCH", 5)
+        monkeypatch.setattr("splitcli.checks.leakage.leave_one_out._CHUNK", 5)
     rng = np.random.default_rng(classes)
     y = rng.integers(0, classes, 150) if classes else rng.normal(size=150)
     x = (

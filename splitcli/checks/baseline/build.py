@@ -18,7 +18,6 @@ from splitcli.checks.baseline.model import (
     BranchStats,
     ColumnBaseline,
 )
-from splitcli.checks.common_levels import common_levels
 from splitcli.checks.leakage.deduplicate import without_repeats
 from splitcli.checks.report import require_rows
 from splitcli.checks.serials import moves_on
@@ -33,7 +32,7 @@ from splitcli.table.columns import Kind
 from splitcli.table.rules import Threshold, threshold_between
 from splitcli.table.summary import MAX_GATHERED_LEVELS, summarise_columns
 from splitcli.table.table import Columns, Table
-from splitcli.table.value_counts import ValueCounts
+from splitcli.table.value_counts import ValueCounts, common_levels
 from splitcli.util.arrays import Array
 
 QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
@@ -43,15 +42,16 @@ WEAKEST_RULE = 0.02
 def make_baseline(table: Table, options: SplitOptions) -> Baseline:
     dataset = prepare(table, options)
     require_rows(table.source, dataset.rows)
-    crowd = math.ceil(
+    # Copies of a row identify it no less, so a table with repeats needs larger groups.
+    min_rows = math.ceil(
         MIN_GROUP_ROWS * dataset.rows / without_repeats(dataset).blocks.fold(len, added)
     )
-    splits, target = _best_splits(dataset, options, crowd), dataset.target
+    splits, target = _best_splits(dataset, options, min_rows), dataset.target
     names = [feature.name for feature in dataset.all_features]
     parts = table.columns([target.name, *names])
     summary = summarise_columns(parts)
     features = [Feature.of(name, summary[name]) for name in (target.name, *names)]
-    first, *others = for_each(parts, partial(_outline, parts, crowd), features)
+    first, *others = for_each(parts, partial(_with_buckets, parts, min_rows), features)
     first = replace(first, moves_on=False)
     if target.task is Task.CLASSIFICATION and features[0].ordered:
         classes = sorted(target.classes)
@@ -62,49 +62,49 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
         first,
         target.task,
         features[0].summary.rows,
-        tuple(_without_small_branches(one, crowd) for one in columns),
+        tuple(_without_small_branches(one, min_rows) for one in columns),
         tuple(sorted(set(table.names) - set(summary))),
         table.conventions,
         tuple(dataset.notes),
     )
 
 
-def _best_splits(dataset: Dataset, options: SplitOptions, crowd: int) -> dict[str, Split]:
+def _best_splits(dataset: Dataset, options: SplitOptions, min_rows: int) -> dict[str, Split]:
     """Of the columns that could be searched wherever the table is held."""
-    options = replace(options, split=SplitMode.BINARY, min_leaf=crowd)
+    options = replace(options, split=SplitMode.BINARY, min_leaf=min_rows)
     splits = rank(Splitter(replace(dataset, hashed=[])), options).features
     too_many = {f.name for f in dataset.features if f.level_count > MAX_GATHERED_LEVELS}
     return {split.feature: split for split in splits if split.feature not in too_many}
 
 
-def _outline(parts: Partitions[Columns], crowd: int, feature: Feature) -> ColumnBaseline:
+def _with_buckets(parts: Partitions[Columns], min_rows: int, feature: Feature) -> ColumnBaseline:
     if feature.kind is Kind.EMPTY:
         return ColumnBaseline(feature.name, feature.kind)
     values = ValueCounts.of(parts, partial(filled_keys, feature), None)
-    portrait = ColumnBaseline(feature.name, feature.kind, moves_on(feature, values.distinct))
+    column = ColumnBaseline(feature.name, feature.kind, moves_on(feature, values.distinct))
     if feature.ordered:
-        return replace(portrait, cuts=_cuts(feature, values, crowd))
+        return replace(column, cuts=_cuts(feature, values, min_rows))
     common = common_levels(parts, feature.name, COMMON_SHARE)
-    return replace(portrait, levels=tuple(level for level in common if common[level] >= crowd))
+    return replace(column, levels=tuple(level for level in common if common[level] >= min_rows))
 
 
-def _cuts(feature: Feature, values: ValueCounts, crowd: int) -> tuple[Threshold, ...]:
+def _cuts(feature: Feature, values: ValueCounts, min_rows: int) -> tuple[Threshold, ...]:
     """Cuts between values, so that no row's own value is stored. A least or greatest value that
-    many rows share gets a cut on its outer side too, to notice anything beyond it."""
+    many rows share gets a cut on its outer branch too, to notice anything beyond it."""
     rows = feature.summary.present
     bottom, *found, top = values.at_ranks(np.array([0, *(QUANTILES * rows).astype(int), rows - 1]))
     ends = {end for _, _, end in found}
-    ends |= {end - count for _, count, end in found if count > rows / 4 or end > rows - crowd}
-    inner = np.array(sorted(end for end in ends if crowd <= end <= rows - crowd), int)
+    ends |= {end - count for _, count, end in found if count > rows / 4 or end > rows - min_rows}
+    inner = np.array(sorted(end for end in ends if min_rows <= end <= rows - min_rows), int)
     ranks = inner.repeat(2) - np.tile([1, 0], len(inner))
     around = _decoded(feature, [key for key, _, _ in values.at_ranks(ranks)])
     cuts = list(map(threshold_between, around[::2], around[1::2]))
     if feature.kind is Kind.DATETIME:
         return tuple(cuts)
     least, greatest = map(float, _decoded(feature, [bottom[0], top[0]]))
-    if bottom[1] >= crowd and abs(least) < 2**52:
+    if bottom[1] >= min_rows and abs(least) < 2**52:
         cuts.insert(0, least - 0.5 if least.is_integer() else math.nextafter(least, -math.inf))
-    return tuple(cuts + [greatest] * (top[1] >= crowd and abs(greatest) < 2**52))
+    return tuple(cuts + [greatest] * (top[1] >= min_rows and abs(greatest) < 2**52))
 
 
 def _decoded(feature: Feature, keys: list[int]) -> list[Threshold]:
@@ -112,19 +112,19 @@ def _decoded(feature: Feature, keys: list[int]) -> list[Threshold]:
     return list(values) if feature.kind is Kind.DATETIME else values.tolist()
 
 
-def _with_rule(portrait: ColumnBaseline, split: Split | None, rows: int) -> ColumnBaseline:
+def _with_rule(column: ColumnBaseline, split: Split | None, rows: int) -> ColumnBaseline:
     if split is None or split.identifier or not split.branches:
-        return portrait
+        return column
     share = min(round_stably(split.corrected_share, 4), 1.0)
-    if share < max(WEAKEST_RULE, portrait.moves_on * CLEARLY_NOT_LUCK / rows):
-        return portrait
+    if share < max(WEAKEST_RULE, column.moves_on * CLEARLY_NOT_LUCK / rows):
+        return column
     rules = [branch.rule for branch in split.branches]
-    if portrait.kind is Kind.CATEGORICAL:
-        common = set(portrait.levels)
+    if column.kind is Kind.CATEGORICAL:
+        common = set(column.levels)
         rules = [replace(r, levels=tuple(x for x in r.levels or () if x in common)) for r in rules]
-    return replace(portrait, share=share, sides=tuple(BranchStats(rule, 0) for rule in rules))
+    return replace(column, share=share, branches=tuple(BranchStats(rule, 0) for rule in rules))
 
 
-def _without_small_branches(portrait: ColumnBaseline, crowd: int) -> ColumnBaseline:
-    crowded = all(side.rows >= crowd for side in portrait.sides)
-    return portrait if crowded else replace(portrait, share=0.0, sides=())
+def _without_small_branches(column: ColumnBaseline, min_rows: int) -> ColumnBaseline:
+    large_enough = all(branch.rows >= min_rows for branch in column.branches)
+    return column if large_enough else replace(column, share=0.0, branches=())

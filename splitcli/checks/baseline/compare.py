@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from splitcli.checks.baseline.count import recount
@@ -15,13 +16,15 @@ from splitcli.checks.baseline.shifts import (
     unseen_levels,
 )
 from splitcli.checks.baseline.weakening import broken_rules
-from splitcli.checks.common_levels import common_levels
-from splitcli.checks.report import Finding
+from splitcli.checks.context import Context
+from splitcli.checks.report import Finding, Remark
 from splitcli.checks.serials import simply_moved
 from splitcli.partitions.base import Partitions
+from splitcli.partitions.threads import stage
 from splitcli.table.columns import Kind
 from splitcli.table.summary import ColumnSummary, summarise_columns
 from splitcli.table.table import Columns, Table
+from splitcli.table.value_counts import common_levels
 from splitcli.util.names import matches
 from splitcli.util.text import counted, listed, quoted
 
@@ -33,49 +36,48 @@ BASELINE_CHECKS = (
 SHIFT_ALPHA = 0.002
 
 
-def compare(table: Table, baseline: Baseline, skipped: set[str]) -> tuple[list[Finding], list[str]]:
-    """The findings, and remarks. `skipped` are the columns not to compare."""
-    portraits = [baseline.target, *(one for one in baseline.columns if one.name not in skipped)]
-    names = {p.name: table.find(p.name) for p in portraits if matches(p.name, table.positions)}
+def compare(context: Context) -> Iterator[Finding | Remark]:
+    stage("Comparing with the baseline")
+    table, baseline, included = context.table, context.baseline, context.included
+    assert baseline is not None
+    excluded = context.excluded | {
+        c.name for c in baseline.columns if included and c.name not in included
+    }
+    columns = [baseline.target, *(one for one in baseline.columns if one.name not in excluded)]
+    names = {c.name: table.find(c.name) for c in columns if matches(c.name, table.positions)}
     parts = table.columns(list(names.values()))
-    summary = summarise_columns(parts)
-    findings, remarks, comparable = (
-        [],
-        _other_columns(table, baseline, {*names.values(), *skipped}),
-        [],
-    )
-    for old in portraits:
+    summary, comparable = summarise_columns(parts), []
+    yield from _other_columns(table, baseline, {*names.values(), *excluded})
+    for old in columns:
         if old.name not in names:
-            findings.append(column_gone(old.name, old.kind))
+            yield column_gone(old.name, old.kind)
         elif change := kind_change(old.name, old.kind, summary[names[old.name]].kind):
-            findings.append(change)
+            yield change
         elif old.kind is Kind.EMPTY and summary[names[old.name]].present:
-            remarks.append(f"{quoted(old.name)} was empty in the baseline, and now has values.")
+            yield f"{quoted(old.name)} was empty in the baseline, and now has values."
         else:
             comparable.append(old)
     if comparable[:1] != [baseline.target]:
-        return findings, remarks
+        return
     strength, in_place = sum(old.share**2 for old in comparable) or 1.0, []
     for old, new in zip(comparable, recount(parts, comparable, baseline.task, names), strict=True):
-        # Half of the alarms go evenly and half to the strong columns; each has two tests.
+        # Half of the alpha goes evenly and half to the strong columns; each has two tests.
         alpha = SHIFT_ALPHA * (1 / len(comparable) + old.share**2 / strength) / 4
-        findings += new_missing(old, new, alpha)
+        yield from new_missing(old, new, alpha)
         moving = old.moves_on and _simply_moved(old, summary[names[old.name]])
         if old.filled and new.filled and not moving:
             check = "target-shift" if old is baseline.target else "shift"
-            findings += _changed_values(check, parts, names[old.name], old, new, alpha)
+            yield from _changed_values(check, parts, names[old.name], old, new, alpha)
         if not moving or moved_share(old, new) < 2 * LARGE_SHIFT:
             in_place.append((old, new))
-    return findings + list(broken_rules(in_place, baseline.target)), remarks
+    yield from broken_rules(in_place, baseline.target)
 
 
-def _other_columns(table: Table, baseline: Baseline, known: set[str]) -> list[str]:
-    remarks = []
+def _other_columns(table: Table, baseline: Baseline, known: set[str]) -> Iterator[Remark]:
     if new := [quoted(name) for name in table.names if not matches(name, known)]:
-        remarks.append(f"{counted(len(new), 'new column')} since the baseline: {listed(new)}.")
+        yield f"{counted(len(new), 'new column')} since the baseline: {listed(new)}."
     if ignored := [quoted(n) for n in baseline.ignored if n in known and n in table.positions]:
-        remarks.append(f"Not checked, as the baseline leaves them out: {listed(ignored)}.")
-    return remarks
+        yield f"Not checked, as the baseline leaves them out: {listed(ignored)}."
 
 
 def _changed_values(

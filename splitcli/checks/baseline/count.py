@@ -22,71 +22,73 @@ _ELSEWHERE = 2
 @dataclass(frozen=True)
 class _Counted:
     counts: Array  # by bucket, then missing
-    sides: NodeStats | None
+    branches: NodeStats | None
 
     @staticmethod
     def merge(parts: list[_Counted]) -> _Counted:
-        sides = [part.sides for part in parts if part.sides is not None]
+        branches = [part.branches for part in parts if part.branches is not None]
         return _Counted(
-            added([part.counts for part in parts]), NodeStats.merge(sides) if sides else None
+            added([part.counts for part in parts]), NodeStats.merge(branches) if branches else None
         )
 
 
 def recount(
-    parts: Partitions[Columns], portraits: list[ColumnBaseline], task: Task, names: dict[str, str]
+    parts: Partitions[Columns], baselines: list[ColumnBaseline], task: Task, names: dict[str, str]
 ) -> list[ColumnBaseline]:
-    """The first portrait is the target's. `names` are the columns' names in this table."""
-    count = partial(_count, portraits, task, names)
-    return list(map(_redrawn, portraits, parts.fold(count, partial(merge_each, _Counted.merge))))
+    """The first is the target's. `names` are the columns' names in this table."""
+    count = partial(_count, baselines, task, names)
+    return list(
+        map(_with_counts, baselines, parts.fold(count, partial(merge_each, _Counted.merge)))
+    )
 
 
 def _count(
-    portraits: list[ColumnBaseline], task: Task, names: dict[str, str], columns: Columns
+    baselines: list[ColumnBaseline], task: Task, names: dict[str, str], columns: Columns
 ) -> list[_Counted]:
-    own = [columns[names[portrait.name]] for portrait in portraits]
+    own = [columns[names[baseline.name]] for baseline in baselines]
     own = [
-        c.as_levels() if p.kind is Kind.CATEGORICAL else c
-        for p, c in zip(portraits, own, strict=True)
+        c.as_levels() if b.kind is Kind.CATEGORICAL else c
+        for b, c in zip(baselines, own, strict=True)
     ]
     known = np.flatnonzero(~own[0].missing)
-    classes = len(portraits[0].buckets) if task is Task.CLASSIFICATION else 0
-    target = _buckets(portraits[0], own[0]) if classes else own[0].values.astype(float)
+    classes = len(baselines[0].buckets) if task is Task.CLASSIFICATION else 0
+    target = _buckets(baselines[0], own[0]) if classes else own[0].values.astype(float)
     counted = []
-    for portrait, column in zip(portraits, own, strict=True):
-        counts = np.bincount(_buckets(portrait, column), minlength=len(portrait.buckets) + 1)
-        sides = None
-        if portrait.sides:
-            left, right = (side.rule.select(column, known) for side in portrait.sides)
-            branch = np.where(left, 0, np.where(right, 1, _ELSEWHERE))
-            sides = NodeStats.of(branch, _ELSEWHERE + 1, target[known], None, classes)
-        counted.append(_Counted(counts, sides))
+    for baseline, column in zip(baselines, own, strict=True):
+        counts = np.bincount(_buckets(baseline, column), minlength=len(baseline.buckets) + 1)
+        branches = None
+        if baseline.branches:
+            left, right = (branch.rule.select(column, known) for branch in baseline.branches)
+            branch_of_row = np.where(left, 0, np.where(right, 1, _ELSEWHERE))
+            branches = NodeStats.of(branch_of_row, _ELSEWHERE + 1, target[known], None, classes)
+        counted.append(_Counted(counts, branches))
     return counted
 
 
-def _buckets(portrait: ColumnBaseline, column: Column) -> Array:
+def _buckets(baseline: ColumnBaseline, column: Column) -> Array:
     """Each row's bucket; missing rows come after the last."""
     bucket = np.zeros(len(column), np.intp)
-    for cut in portrait.cuts:
-        bucket += Rule(portrait.name, above=cut).select(column)
-    if portrait.levels:
-        places = {level: at for at, level in enumerate(portrait.levels)}
+    for cut in baseline.cuts:
+        bucket += Rule(baseline.name, above=cut).select(column)
+    if baseline.levels:
+        places = {level: at for at, level in enumerate(baseline.levels)}
         table = [places.get(level, len(places)) for level in column.level_names]
         bucket = np.array([*table, 0])[column.values]
-    return np.where(column.missing, len(portrait.buckets), bucket)
+    return np.where(column.missing, len(baseline.buckets), bucket)
 
 
-def _redrawn(portrait: ColumnBaseline, counted: _Counted) -> ColumnBaseline:
+def _with_counts(baseline: ColumnBaseline, counted: _Counted) -> ColumnBaseline:
     *counts, missing = counted.counts.tolist()
-    sides = []
-    for at, side in enumerate(portrait.sides):
-        assert counted.sides is not None
-        totals, rows = counted.sides, int(counted.sides.rows[at])
+    branches = []
+    for at, branch in enumerate(baseline.branches):
+        assert counted.branches is not None
+        totals, rows = counted.branches, int(counted.branches.rows[at])
         if totals.regression:
-            moments = totals.mean[at], totals.squares[at] / max(rows, 1)
-            sides.append(BranchStats(side.rule, rows, (), *map(round_stably, moments)))
+            mean, variance = map(round_stably, (totals.mean[at], totals.squares[at] / max(rows, 1)))
+            branches.append(BranchStats(branch.rule, rows, mean=mean, variance=variance))
         else:
-            sides.append(BranchStats(side.rule, rows, tuple(map(int, totals.counts[:, at]))))
-    return replace(portrait, counts=tuple(counts), missing=missing, sides=tuple(sides))
+            branches.append(BranchStats(branch.rule, rows, tuple(map(int, totals.counts[:, at]))))
+    return replace(baseline, counts=tuple(counts), missing=missing, branches=tuple(branches))
 
 
 def round_stably(value: float, digits: int = 10) -> float:

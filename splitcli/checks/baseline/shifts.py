@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,11 +23,29 @@ def is_large(size: float) -> bool:
     return size >= LARGE_SHIFT - 1e-12
 
 
-def before_and_now(rule: str, old: int, old_rows: int, new: int, new_rows: int) -> str:
-    return (
-        f"{rule}: {percent(old / old_rows)} before ({old:,} of {old_rows:,}), "
-        f"{percent(new / new_rows)} now ({new:,} of {new_rows:,})"
-    )
+@dataclass(frozen=True, kw_only=True)
+class Proportions:
+    """The rows that pass some rule, and all the rows, in an old table and a new one."""
+
+    old: int
+    old_rows: int
+    new: int
+    new_rows: int
+
+    @property
+    def rise(self) -> float:
+        return self.new / self.new_rows - self.old / self.old_rows
+
+    @property
+    def log_p(self) -> float:
+        return fisher_log_p(self.old, self.old_rows, self.new, self.new_rows)
+
+    def text(self, rule: str) -> str:
+        return (
+            f"{rule}: {percent(self.old / self.old_rows)} before "
+            f"({self.old:,} of {self.old_rows:,}), "
+            f"{percent(self.new / self.new_rows)} now ({self.new:,} of {self.new_rows:,})"
+        )
 
 
 def shifted(check: str, name: str, size: float, rule: str, accept: str = ACCEPT) -> Finding:
@@ -35,19 +54,17 @@ def shifted(check: str, name: str, size: float, rule: str, accept: str = ACCEPT)
     return Finding(check, name, message, (rule,), remedy, size, LARGE_SHIFT)
 
 
-def _rise(check: str, what: str, rule: Rule, alpha: float, *counts: int) -> Iterator[Finding]:
-    """`counts` are the rows that pass the rule and all rows, before and then now."""
-    size = counts[2] / counts[3] - counts[0] / counts[1]
-    if is_large(size) and fisher_log_p(*counts) < math.log(alpha):
+def _rise(check: str, what: str, rule: Rule, alpha: float, rows: Proportions) -> Iterator[Finding]:
+    if is_large(size := rows.rise) and rows.log_p < math.log(alpha):
         message = f"has more {what} (up by {size:.2f} of the rows; limit {LARGE_SHIFT})"
-        text, remedy = before_and_now(rule.text(3), *counts), f"Check its source. {ACCEPT}"
+        text, remedy = rows.text(rule.text(3)), f"Check its source. {ACCEPT}"
         yield Finding(check, rule.feature, message, (text,), remedy, size, LARGE_SHIFT)
 
 
 def new_missing(old: ColumnBaseline, new: ColumnBaseline, alpha: float) -> Iterator[Finding]:
-    counts = (old.missing, old.missing + old.filled, new.missing, new.missing + new.filled)
+    rows = Proportions(old=old.missing, old_rows=old.rows, new=new.missing, new_rows=new.rows)
     rule = Rule(old.name, levels=(), missing=True)
-    return _rise("new-missing", "missing cells", rule, alpha, *counts)
+    return _rise("new-missing", "missing cells", rule, alpha, rows)
 
 
 def unseen_levels(
@@ -55,12 +72,14 @@ def unseen_levels(
 ) -> Iterator[Finding]:
     """`common` are the new table's commonest levels. One that the baseline does not list was rare
     then; short of that, the unlisted levels may have grown together."""
-    what = "unseen or rare levels"
-    for level in [level for level, _ in common.most_common() if level not in old.levels][:1]:
-        counts = (old.most_of_an_unlisted_level, old.filled, common[level], new.filled)
-        yield from _rise("unseen-levels", what, Rule(old.name, levels=(level,)), alpha, *counts)
-    counts = (old.counts[-1], old.filled, new.counts[-1], new.filled)
-    yield from _rise("unseen-levels", what, old.buckets[-1], alpha, *counts)
+    unlisted = [level for level, _ in common.most_common() if level not in old.levels]
+    candidates = [
+        (Rule(old.name, levels=(level,)), old.most_of_an_unlisted_level, common[level])
+        for level in unlisted[:1]
+    ]
+    for rule, before, now in [*candidates, (old.buckets[-1], old.counts[-1], new.counts[-1])]:
+        rows = Proportions(old=before, old_rows=old.filled, new=now, new_rows=new.filled)
+        yield from _rise("unseen-levels", "unseen or rare levels", rule, alpha, rows)
 
 
 def moved_share(old: ColumnBaseline, new: ColumnBaseline) -> float:
@@ -80,5 +99,5 @@ def moved_values(
             rules = [Rule(old.name, at_most=cut) for cut in old.cuts]
             before, now = before.cumsum()[:-1], now.cumsum()[:-1]
         at = int(np.abs(now / new.filled - before / old.filled).argmax())
-        counts = (int(before[at]), old.filled, int(now[at]), new.filled)
-        yield shifted(check, old.name, size, before_and_now(rules[at].text(3), *counts))
+        rows = Proportions(old=before[at], old_rows=old.filled, new=now[at], new_rows=new.filled)
+        yield shifted(check, old.name, size, rows.text(rules[at].text(3)))

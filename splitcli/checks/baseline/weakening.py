@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from splitcli.checks.baseline.model import BranchStats, ColumnBaseline
-from splitcli.checks.baseline.shifts import ACCEPT, before_and_now
+from splitcli.checks.baseline.shifts import ACCEPT, Proportions
 from splitcli.checks.report import Finding
 from splitcli.checks.significance import chance_above
 from splitcli.util.text import counted, figure
@@ -30,32 +30,34 @@ class _Gap:
     variance: float  # of that size
 
     @classmethod
-    def of(cls, sides: tuple[BranchStats, ...], first: tuple[BranchStats, ...]) -> _Gap:
+    def of(cls, branches: tuple[BranchStats, ...], first: tuple[BranchStats, ...]) -> _Gap:
         if first[0].counts:
-            left, right = (np.array(side.counts) / side.rows for side in first)
-            shares = [np.array(side.counts) / side.rows for side in sides]
+            left, right = (np.array(branch.counts) / branch.rows for branch in first)
+            shares = [np.array(branch.counts) / branch.rows for branch in branches]
             means = [share @ (left - right) for share in shares]
             # Half a row in each class keeps a pure branch from seeming certain.
-            smoothed = [(np.array(s.counts) + 0.5) / (s.rows + 0.5 * len(left)) for s in sides]
+            smoothed = [(np.array(s.counts) + 0.5) / (s.rows + 0.5 * len(left)) for s in branches]
             variances = [p @ (left - right) ** 2 - (p @ (left - right)) ** 2 for p in smoothed]
         else:
             sign = math.copysign(1, (first[0].mean or 0) - (first[1].mean or 0))
-            means = [sign * (side.mean or 0) for side in sides]
-            variances = [side.variance or 0 for side in sides]
-        variance = sum(v / side.rows for v, side in zip(variances, sides, strict=True))
+            means = [sign * (branch.mean or 0) for branch in branches]
+            variances = [branch.variance or 0 for branch in branches]
+        variance = sum(v / branch.rows for v, branch in zip(variances, branches, strict=True))
         return cls(float(means[0] - means[1]), max(variance, 1e-300))
 
 
 def broken_rules(
     pairs: list[tuple[ColumnBaseline, ColumnBaseline]], target: ColumnBaseline
 ) -> Iterator[Finding]:
-    """The stronger a rule, the more it matters, and the more of the allowed alarms it gets."""
-    ruled = [(old, new) for old, new in pairs if old.sides and min(s.rows for s in new.sides) > 4]
+    """The stronger a rule, the more it matters, and the more of the alpha it gets."""
+    ruled = [
+        (old, new) for old, new in pairs if old.branches and min(s.rows for s in new.branches) > 4
+    ]
     strength = sum(old.share**2 for old, _ in ruled) or 1.0
     strongest = max((old.share for old, _ in pairs), default=0) or 1.0
     broken, flipped = 0, 0.0
     for old, new in ruled:
-        before, now = _Gap.of(old.sides, old.sides), _Gap.of(new.sides, old.sides)
+        before, now = _Gap.of(old.branches, old.branches), _Gap.of(new.branches, old.branches)
         if before.size <= 0 or (kept := now.size / before.size) > 0.5:
             continue
         # The evidence that the gap has changed, less part of the evidence that one remains.
@@ -91,18 +93,17 @@ def broken_rules(
 
 def _evidence(old: ColumnBaseline, new: ColumnBaseline, target: ColumnBaseline) -> tuple[str, ...]:
     texts = []
-    shares = [np.array(side.counts) / side.rows for side in old.sides]
-    for before, now in zip(old.sides, new.sides, strict=True):
+    shares = [np.array(branch.counts) / branch.rows for branch in old.branches]
+    for before, now in zip(old.branches, new.branches, strict=True):
         rule = before.rule.text(3)
         if before.counts:
             at = int(np.abs(shares[0] - shares[1]).argmax())
-            counts = (before.counts[at], before.rows, now.counts[at], now.rows)
-            texts.append(before_and_now(f"where {rule}, {target.buckets[at].text(3)}", *counts))
+            rows = Proportions(
+                old=before.counts[at], old_rows=before.rows, new=now.counts[at], new_rows=now.rows
+            )
+            texts.append(rows.text(f"where {rule}, {target.buckets[at].text(3)}"))
         else:
-            was, has = (
-                f"{figure(s.mean or 0)} {{}} ({counted(s.rows, 'row')})" for s in (before, now)
-            )
-            texts.append(
-                f"where {rule}, mean {target.name}: {was.format('before')}, {has.format('now')}"
-            )
+            was = f"{figure(before.mean or 0)} before ({counted(before.rows, 'row')})"
+            has = f"{figure(now.mean or 0)} now ({counted(now.rows, 'row')})"
+            texts.append(f"where {rule}, mean {target.name}: {was}, {has}")
     return tuple(texts)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from splitcli.analysis.ranking import problem_of
+from splitcli.checks.context import Context
 from splitcli.checks.leakage.deduplicate import without_repeats
 from splitcli.checks.leakage.leave_one_out import LeaveOneOut, Predictor, TargetEncoding
 from splitcli.checks.report import Finding, branch_evidence
@@ -37,11 +38,12 @@ LEAK_LIMIT = 0.85
 COPY_LIMIT = 0.70
 # A score from n rows may be this many times (1 - limit) / √n too high by luck.
 SAMPLE_SIZE_MARGIN = 3
-FEWEST_EACH_SIDE = 5
+# The filled rows, and the missing ones, must each be this many to be told apart.
+MIN_FILLED_OR_MISSING = 5
 CONFINED_CHANCE = 1e-6
 # More classes than this are pooled in turn by size, which a leak survives.
 MOST_CLASSES = 16
-AXES_AT_ONCE = 4
+CLASSES_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,15 @@ class _Leak:
     by_missing: bool = False
 
 
-def find_leaks(dataset: Dataset, options: SplitOptions, max_leak: float | None) -> list[Finding]:
+def find_leaks(context: Context) -> Iterator[Finding]:
+    dataset, options = context.dataset, context.options
     stage("Looking for leaks")
-    judge = _LeakScorer(without_repeats(dataset), max_leak)
+    scorer = _LeakScorer(without_repeats(dataset), context.asked.max_leak)
     leaks = list(
-        filter(None, for_each(dataset.blocks, judge.leak, dataset.features + dataset.hashed))
+        filter(None, for_each(dataset.blocks, scorer.leak, dataset.features + dataset.hashed))
     )
     leaks.sort(key=lambda leak: leak.feature.name)
     problem, best = problem_of(dataset, options), _best_branches(dataset, options, leaks)
-    findings = []
     for leak in leaks:
         name = leak.feature.name
         branches = best.get(name) or _missing_branches(dataset, leak.feature)
@@ -70,26 +72,27 @@ def find_leaks(dataset: Dataset, options: SplitOptions, max_leak: float | None) 
             f"accept it with --allow {shell_word(name)}"
         )
         rule = branch_evidence(problem, branches)
-        findings.append(Finding("leak", name, leak.message, rule, remedy, leak.value, leak.limit))
-    return findings
+        yield Finding("leak", name, leak.message, rule, remedy, leak.value, leak.limit)
 
 
 class _LeakScorer:
     def __init__(self, dataset: Dataset, max_leak: float | None) -> None:
         self.dataset, self.max_leak = dataset, max_leak
         self.totals = totals = Frontier.root(dataset).totals
-        self.rows = self.evidence = int(totals.rows[0])
+        self.rows = self.effective_rows = int(totals.rows[0])
         if totals.regression:
-            axes = [TargetEncoding(_number, totals.mean)]
+            encodings = [TargetEncoding(_number, totals.mean)]
         else:
             shares = totals.counts[:, 0] / totals.weight[0]
             pool = np.argsort(np.argsort(-shares.round(12), kind="stable")) % MOST_CLASSES
             mean = np.bincount(pool, shares)[: 1 if len(shares) == 2 else None]
-            groups = np.array_split(np.arange(len(mean)), -(-len(mean) // AXES_AT_ONCE))
-            axes = [TargetEncoding(partial(_one_hot, pool, some), mean[some]) for some in groups]
+            groups = np.array_split(np.arange(len(mean)), -(-len(mean) // CLASSES_AT_ONCE))
+            encodings = [
+                TargetEncoding(partial(_one_hot, pool, some), mean[some]) for some in groups
+            ]
             # A rare class is only as well known as it has rows.
-            self.evidence = min(self.rows, round(2 * self.rows * (1 - shares.max())) or 1)
-        self.outcome = LeaveOneOut(dataset, axes)
+            self.effective_rows = min(self.rows, round(2 * self.rows * (1 - shares.max())) or 1)
+        self.leave_one_out = LeaveOneOut(dataset, encodings)
 
     def leak(self, feature: Feature) -> _Leak | None:
         return self._predicts(feature) or (
@@ -104,11 +107,11 @@ class _LeakScorer:
     def _predicts(self, feature: Feature) -> _Leak | None:
         dataset = self.dataset
         predictor = Predictor(dataset.cells(feature), feature.ordered, feature.missing_key)
-        score = _checked(feature, self.outcome.score(predictor))
+        score = _checked(feature, self.leave_one_out.score(predictor))
         if score < (COPY_LIMIT if self.max_leak is None else self.max_leak) or score <= 0:
             return None
         limit = self._limit(
-            COPY_LIMIT if self._is_like_target(feature) else LEAK_LIMIT, self.evidence
+            COPY_LIMIT if self._is_like_target(feature) else LEAK_LIMIT, self.effective_rows
         )
         figures = f"{score:.2f} out of sample; limit {limit:.2f}"
         message = f"predicts {dataset.target.name} too well ({figures})"
@@ -124,21 +127,21 @@ class _LeakScorer:
 
     def _missingness(self, feature: Feature) -> _Leak | None:
         dataset = self.dataset
-        sides = _missing_totals(dataset, feature)
-        if sides.rows.min() >= FEWEST_EACH_SIDE:
+        stats = _missing_totals(dataset, feature)
+        if stats.rows.min() >= MIN_FILLED_OR_MISSING:
             is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
-            outcome = LeaveOneOut(
-                dataset, [TargetEncoding(is_missing, sides.weight[1:] / sides.weight.sum())]
+            leave_one_out = LeaveOneOut(
+                dataset, [TargetEncoding(is_missing, stats.weight[1:] / stats.weight.sum())]
             )
-            score = _checked(feature, outcome.score(self._by_target))
-            limit = self._limit(LEAK_LIMIT, 2 * sides.rows.min())
+            score = _checked(feature, leave_one_out.score(self._by_target))
+            limit = self._limit(LEAK_LIMIT, 2 * stats.rows.min())
             if score >= limit and score > 0:
                 message = (
                     f"{dataset.target.name} predicts whether it is missing "
                     f"({score:.2f} out of sample; limit {limit:.2f})"
                 )
-                return _Leak(feature, message, score, limit, True)
-        return self._confined(feature, sides.take(slice(1)))
+                return _Leak(feature, message, score, limit, by_missing=True)
+        return self._confined(feature, stats.take(slice(1)))
 
     @cached_property
     def _by_target(self) -> Predictor:
@@ -148,22 +151,22 @@ class _LeakScorer:
         """Its filled rows all lie in one class, or in one tail of a numeric target."""
         if filled.regression:
             limits, place = (filled.low[0], filled.high[0]), "one tail"
-            room = int(self.dataset.blocks.fold(partial(_tails, *limits), added).min())
-            if 2 * room > self.rows:
+            candidates = int(self.dataset.blocks.fold(partial(_tails, *limits), added).min())
+            if 2 * candidates > self.rows:
                 return None
         elif np.count_nonzero(filled.counts) == 1:
             label, place = int(filled.majority[0]), "one class"
-            room = int(self.dataset.blocks.fold(partial(_class_rows, label), added))
+            candidates = int(self.dataset.blocks.fold(partial(_class_rows, label), added))
         else:
             return None
         count = int(filled.rows[0])
-        chance = math.exp(log_choose(room, count) - log_choose(self.rows, count))
+        chance = math.exp(log_choose(candidates, count) - log_choose(self.rows, count))
         message = (
             f"is filled only in {place} of {self.dataset.target.name} "
             f"(chance {max(chance, 1e-300):.0e}; limit {CONFINED_CHANCE:.0e})"
         )
         return (
-            _Leak(feature, message, chance, CONFINED_CHANCE, True)
+            _Leak(feature, message, chance, CONFINED_CHANCE, by_missing=True)
             if chance < CONFINED_CHANCE
             else None
         )
@@ -204,10 +207,14 @@ def _class_rows(label: int, block: CodedRows) -> int:
 def _missing_totals(dataset: Dataset, feature: Feature) -> NodeStats:
     """Of the filled rows, then the missing ones."""
     is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
-    return dataset.blocks.fold(partial(_sides, is_missing, dataset.classes), NodeStats.merge)
+    return dataset.blocks.fold(
+        partial(_stats_by_missing, is_missing, dataset.classes), NodeStats.merge
+    )
 
 
-def _sides(is_missing: Callable[[CodedRows], Array], classes: int, block: CodedRows) -> NodeStats:
+def _stats_by_missing(
+    is_missing: Callable[[CodedRows], Array], classes: int, block: CodedRows
+) -> NodeStats:
     return NodeStats.of(
         is_missing(block)[0].astype(np.intp), 2, block.target, block.weight, classes
     )
@@ -229,5 +236,5 @@ def _best_branches(
         return {}
     params = SearchParams.of(dataset, replace(options, split=SplitMode.BINARY, min_leaf=1))
     root = Frontier.root(dataset)
-    findings = Splitter(dataset).search(root, replace(params, searched=searched))
-    return {split.feature: split.branches for split in findings.root_splits(root).values()}
+    best = Splitter(dataset).search(root, replace(params, searched=searched))
+    return {split.feature: split.branches for split in best.root_splits(root).values()}

@@ -23,7 +23,7 @@ from splitcli.util.arrays import Array
 # scores this well, a wider reach is tried too.
 PROMISING = 0.6
 WIDE_REACH = 6
-_STRETCH = 1 << 15
+_CHUNK = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Predictor:
 
 @dataclass(frozen=True)
 class TargetEncoding:
-    """Each row as a point, such as some of its classes one-hot, and the mean of all rows."""
+    """Each row as a point, such as encoding of its classes one-hot, and the mean of all rows."""
 
     points: Callable[[CodedRows], Array]
     mean: Array
@@ -56,14 +56,16 @@ class TargetEncoding:
 
 
 class LeaveOneOut:
-    """Squared error adds up over the axes, so they can be taken a few at a time."""
+    """Squared error adds up over the target's coordinates, so they can be taken a few at a time."""
 
-    def __init__(self, dataset: Dataset, axes: list[TargetEncoding]) -> None:
-        self.blocks, self.weighted, self.axes = dataset.blocks, dataset.weighted, axes
-        self.whole = sum(self.blocks.fold(some.squared_error, added) for some in axes)
+    def __init__(self, dataset: Dataset, encodings: list[TargetEncoding]) -> None:
+        self.blocks, self.weighted, self.encodings = dataset.blocks, dataset.weighted, encodings
+        self.total_error = sum(
+            self.blocks.fold(encoding.squared_error, added) for encoding in encodings
+        )
 
     def score(self, predictor: Predictor) -> float:
-        if not self.whole:
+        if not self.total_error:
             return math.nan
         score = self._share(predictor, 1)
         promising = predictor.ordered and score > PROMISING
@@ -71,11 +73,12 @@ class LeaveOneOut:
 
     def _share(self, predictor: Predictor, reach: int) -> float:
         return float(
-            sum(self._explained(predictor, reach, some) for some in self.axes) / self.whole
+            sum(self._explained(predictor, reach, encoding) for encoding in self.encodings)
+            / self.total_error
         )
 
-    def _explained(self, predictor: Predictor, reach: int, axes: TargetEncoding) -> float:
-        ranges = by_value(self.blocks, partial(axes.values, predictor.keys))
+    def _explained(self, predictor: Predictor, reach: int, encoding: TargetEncoding) -> float:
+        ranges = by_value(self.blocks, partial(encoding.values, predictor.keys))
         ends = ranges.fold(partial(_ends, predictor), joined)
         borders = ranges.from_values([_borders(ends, at) for at in range(len(ends))])
         return ranges.fold(partial(_explained, predictor, self.weighted, reach), added, borders)
@@ -114,9 +117,9 @@ def _explained(
     """The squared error about the overall mean, less that of the left-out predictions."""
     assert values.amounts is not None
     filled, explained = _filled(predictor, values) * predictor.ordered, 0.0
-    # A stretch at a time, which keeps the working arrays in the cache.
-    for start in range(0, len(values.keys), _STRETCH):
-        stop = min(start + _STRETCH, len(values.keys))
+    # A chunk at a time, which keeps the working arrays in the cache.
+    for start in range(0, len(values.keys), _CHUNK):
+        stop = min(start + _CHUNK, len(values.keys))
         own = pool = _table(values.take(slice(start, stop)))
         if (count := min(stop, filled) - start) > 0:
             wider = _table(values.take(slice(max(start - reach, 0), min(stop + reach, filled))))

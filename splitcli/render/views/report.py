@@ -120,7 +120,7 @@ def drift_blocks(drift: Drift, display: Display) -> list[Block]:
 
 
 def baseline_blocks(baseline: Baseline, display: Display) -> list[Block]:
-    rules = sum(bool(column.sides) for column in baseline.columns)
+    rules = sum(bool(column.branches) for column in baseline.columns)
     size = f"{counted(baseline.rows, 'row')}, {counted(len(baseline.columns), 'column')}"
     return [
         Paragraph(

@@ -1,0 +1,67 @@
+"""What a check is given. The costly parts are made once, when a check first asks for them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from splitcli.analysis.ranking import Ranking, rank
+from splitcli.checks.baseline.model import Baseline
+from splitcli.dataset.dataset import Dataset, prepare
+from splitcli.errors import SplitError
+from splitcli.options import CheckOptions, SplitOptions
+from splitcli.search.splitter import Splitter
+from splitcli.table.table import Table
+from splitcli.util.names import find_names, matches
+from splitcli.util.text import quoted
+
+
+@dataclass(frozen=True)
+class Context:
+    table: Table
+    given: SplitOptions
+    asked: CheckOptions
+    baseline: Baseline | None
+
+    def find_columns(self, names: Sequence[str]) -> list[str]:
+        """An option may name a column that only the baseline still has."""
+        known = set(self.table.names)
+        if self.baseline is not None:
+            known |= {*(column.name for column in self.baseline.columns), *self.baseline.ignored}
+        return find_names(names, known, self.table.source)
+
+    @cached_property
+    def included(self) -> list[str]:
+        return self.find_columns(self.given.include)
+
+    @cached_property
+    def excluded(self) -> set[str]:
+        """By --exclude, or when the baseline was made."""
+        ignored = set(self.baseline.ignored if self.baseline else ()) - set(self.included)
+        return ignored | set(self.find_columns(self.given.exclude))
+
+    @cached_property
+    def options(self) -> SplitOptions:
+        """Those given, with the baseline's target and task."""
+        given, baseline = self.given, self.baseline
+        if baseline is None:
+            return given
+        target = baseline.target.name
+        if given.target is not None and not matches(str(given.target), [target]):
+            raise SplitError(f"the baseline's target is {quoted(target)}. Drop --target.")
+        if (given.task or baseline.task) is not baseline.task:
+            raise SplitError(f"the baseline's task is {baseline.task}. Drop --task.")
+        include, exclude = (
+            [name for name in names if matches(name, self.table.positions)]
+            for names in (self.included, sorted(self.excluded))
+        )
+        return replace(given, target=target, task=baseline.task, include=include, exclude=exclude)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return prepare(self.table, self.options)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank(Splitter(self.dataset), self.options)
