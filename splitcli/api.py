@@ -167,9 +167,8 @@ def rank(
     runtime, splitting = _runtime(options, SplitKeywords), SplitOptions.of(options, target=target)
     listing = ListOptions(top=top)
     with runtime:
-        return ranking.rank(Splitter(prepare(Table.of(data), splitting)), splitting).top(
-            listing.top
-        )
+        whole = ranking.rank(Splitter(prepare(Table.of(data), splitting)), splitting)
+    return whole.top(listing.top)
 
 
 def explain(
@@ -204,10 +203,8 @@ def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeyw
     splitting, shape = SplitOptions.of(options, target=target), TreeOptions.of(options)
     table = Table.of(data)
     with runtime:
-        tree = replace(
-            Tree.of(build_tree(prepare(table, splitting), splitting, shape)),
-            conventions=table.conventions,
-        )
+        model = build_tree(prepare(table, splitting), splitting, shape)
+        tree = replace(Tree.of(model), conventions=table.conventions)
         return tree if test is None else tree.tested(test)
 
 

@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from splitcli.errors import SplitError
 from splitcli.partitions.threads import PROGRESS
@@ -79,48 +79,28 @@ def _send(pieces: Iterable[str], output: str | None, encoding: str) -> None:
             raise SplitError(f"cannot write the output: {error.strerror}.") from error
 
 
-class _Progress:
-    """A bar that appears only once the work has proved long."""
-
-    def __init__(self) -> None:
-        self.bar: Any = None
-        self.timer = threading.Timer(PROGRESS_AFTER_SECONDS, self._start)
-        self.state: tuple[str, int, int | None] = ("", 0, None)
-
-    def _start(self) -> None:
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
-        columns = ("{task.description}", BarColumn(), TimeElapsedColumn())
-        bar = Progress(
-            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-        )
-        self.task = bar.add_task(self.state[0], total=None)
-        bar.start()
-        self.bar = bar
-
-    def __call__(self, stage: str, done: int, total: int | None) -> None:
-        self.state = (stage, done, total)
-        if self.bar is not None:
-            self.bar.update(self.task, description=stage, completed=done, total=total)
-
-    def stop(self) -> None:
-        self.timer.cancel()
-        self.timer.join()
-        if self.bar is not None:
-            self.bar.stop()
-
-
 @contextmanager
 def progress(wanted: bool = True) -> Iterator[None]:
+    """A bar that appears only once the work has proved long."""
     if not wanted or sys.stderr is None or not sys.stderr.isatty():
         yield
         return
-    bar = _Progress()
-    token = PROGRESS.set(bar)
-    bar.timer.start()
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    columns = ("{task.description}", BarColumn(), TimeElapsedColumn())
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task("", total=None)
+    token = PROGRESS.set(
+        lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
+    )
+    timer = threading.Timer(PROGRESS_AFTER_SECONDS, bar.start)
+    timer.start()
     try:
         yield
     finally:
         PROGRESS.reset(token)
-        bar.stop()
+        timer.cancel()
+        timer.join()
+        if bar.live.is_started:
+            bar.stop()

@@ -24,6 +24,10 @@ class Display:
     def glyph(self, unicode: str, ascii: str) -> str:
         return ascii if self.ascii else unicode
 
+    def formula(self, working: str) -> str:
+        ascii = working.replace("·log₂", "*log2").replace("²", "^2").replace("Σ", "sum ")
+        return self.glyph(working, ascii)
+
     def bar(self, share: float, width: int) -> str:
         whole, eighths = divmod(round(min(max(share, 0), 1) * width * 8), 8)
         if self.ascii:

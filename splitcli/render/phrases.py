@@ -1,14 +1,10 @@
 """How nodes, rules and splits are put into words."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 
 from rich.cells import cell_len
 
-from splitcli.render.blocks import (
-    Paragraph,
-)
+from splitcli.render.blocks import Paragraph
 from splitcli.results.split import Problem, Split
 from splitcli.search.params import MULTIWAY_LEVELS
 from splitcli.stats.node_stats import NodeSummary
@@ -34,15 +30,18 @@ def headline(problem: Problem, group: NodeSummary, ending: str = "") -> Paragrap
     conditions = [shortened(condition, 200) for condition in problem.where_as_written]
     where = " where " + " and ".join(conditions) if conditions else ""
     weight = f" weighing {amount(group.weight)}" if problem.weight else ""
-    text = (
-        f": {counted(group.rows, 'row')}{weight}{where}, {contents(problem, group, group.impurity)}"
-    )
-    return Paragraph(text + ending, lead=problem.target)
+    rows = f"{counted(group.rows, 'row')}{weight}{where}"
+    held = contents(problem, group, group.impurity)
+    return Paragraph(f": {rows}, {held}{ending}", lead=problem.target)
 
 
 def left_out(problem: Problem) -> list[str]:
     rows = problem.rows_without_target
     return [f"{counted(rows, 'row')} without a target left out."] if rows else []
+
+
+def task_note(problem: Problem) -> str:
+    return " ".join([f"Task: {problem.task}.", *left_out(problem)])
 
 
 def fitted_rule(rule: Rule, width: int) -> str:
@@ -69,12 +68,7 @@ def split_text(split: Split, width: int) -> str:
     names = [list(map(level_text, (rule.levels or ())[:width])) for rule in shown]
     share = max(width // len(rules) - len(" | "), SHORTEST_LEVEL)
     for most in (width, 48, 24, 12, 6, 4, 3, 2, 1, 0):
-        groups = [
-            _group_text(
-                rule, own[:most] if most else [shortened(n, share) for n in own[:1]], most > 0
-            )
-            for rule, own in zip(shown, names, strict=True)
-        ]
+        groups = [_group_text(r, own, most, share) for r, own in zip(shown, names, strict=True)]
         text = " | ".join(groups)
         if cell_len(text) <= width and len(groups) == len(rules):
             return text
@@ -85,12 +79,14 @@ def split_text(split: Split, width: int) -> str:
     return " | ".join(groups) + f" | ... {len(rules) - len(groups):,} more"
 
 
-def _group_text(rule: Rule, names: list[str], listing: bool) -> str:
+def _group_text(rule: Rule, names: list[str], most: int, share: int) -> str:
+    """With `most` at 0, several levels are only counted, and one is cut down to `share`."""
     if rule.others:
         return "the rest"
     levels = rule.levels or ()
     count = len(levels) + rule.missing
-    if count > 1 and not listing:
+    if count > 1 and not most:
         return f"{count:,} levels"
+    names = names[:most] if most else [shortened(name, share) for name in names]
     more = f" +{len(levels) - len(names):,}" if len(levels) > len(names) else ""
     return ", ".join(filter(None, [", ".join(names) + more, "missing" * rule.missing]))

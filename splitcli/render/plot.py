@@ -1,15 +1,12 @@
 """A small filled plot in characters."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-from splitcli.render.blocks import (
-    Line,
-)
+from splitcli.render.blocks import Line
 from splitcli.render.display import Display
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
+_ROWS = 7
 
 
 def columns(heights: Sequence[float], rows: int, display: Display) -> list[str]:
@@ -23,20 +20,15 @@ def columns(heights: Sequence[float], rows: int, display: Display) -> list[str]:
 
 
 def plot(
-    heights: Sequence[float],
-    top: str,
-    ends: tuple[str, str],
-    marks: dict[int, str],
-    display: Display,
-    rows: int = 7,
+    heights: list[float], top: str, ends: tuple[str, str], marks: dict[int, str], display: Display
 ) -> list[Line]:
     """`marks` go under their columns, on the axis. All lines are equally wide."""
     width, margin = len(heights), len(top)
-    labels = [top, *[""] * (rows - 1)]
+    labels = [top, *[""] * (_ROWS - 1)]
     side = display.glyph("│", "|")
     lines = [
         [(f"{label:>{margin}} {side}", "dim"), (text, "cyan")]
-        for label, text in zip(labels, columns(heights, rows, display), strict=True)
+        for label, text in zip(labels, columns(heights, _ROWS, display), strict=True)
     ]
     axis = [
         (marks[at], "bold") if at in marks else (display.glyph("─", "-"), "dim")
@@ -44,7 +36,5 @@ def plot(
     ]
     lines.append([(f"{'0':>{margin}} {display.glyph('└', '+')}", "dim"), *axis])
     low, high = ends
-    return [
-        *lines,
-        [(" " * (margin + 2) + low + high.rjust(max(width - len(low), len(high) + 1)), "dim")],
-    ]
+    scale = low + high.rjust(max(width - len(low), len(high) + 1))
+    return [*lines, [(" " * (margin + 2) + scale, "dim")]]

@@ -1,7 +1,5 @@
 """Rankings and predictions as CSV that no spreadsheet will run."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator

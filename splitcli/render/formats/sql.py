@@ -1,7 +1,5 @@
 """A tree's prediction as one flat SQL CASE expression."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

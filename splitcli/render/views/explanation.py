@@ -1,8 +1,6 @@
 """One split, worked out step by step."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -23,12 +21,11 @@ from splitcli.render.phrases import (
     contents,
     fitted_rule,
     headline,
-    left_out,
     split_text,
+    task_note,
     without_name,
 )
 from splitcli.render.plot import plot
-from splitcli.render.views.impurity import formula
 from splitcli.results.split import Branch, Problem
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.rules import threshold_text
@@ -49,15 +46,15 @@ def explanation_blocks(explanation: Explanation, display: Display) -> list[Block
         fields = _group_fields(problem, node, shown)
         names = [fitted_rule(branch.rule, display.room_beside(fields, 36)) for branch in shown]
         blocks += [Paragraph("", lead=title), Grid([Field("branch", names), *fields])]
-        blocks.append(Together(_working(explanation, names, display)))
+        steps = _working(explanation, names, display)
+        blocks.append(Together([Paragraph(f": {text}", lead=name) for name, text in steps]))
     else:
         blocks.append(Paragraph(f" cannot split: {split.note}.", lead=split.feature))
     blocks += _against_best(explanation, display) + _curve(explanation, display)
     blocks += _runners_up(explanation)
     if explanation.levels and len(explanation.levels) > len(split.branches):
         blocks += _levels(explanation, display)
-    notes = [" ".join([f"Task: {problem.task}.", *left_out(problem)])]
-    notes += [f"Note: {split.note}."] * bool(split.note and split.branches)
+    notes = [task_note(problem)] + [f"Note: {split.note}."] * bool(split.note and split.branches)
     return blocks + footnotes(notes)
 
 
@@ -76,34 +73,30 @@ def _group_fields(problem: Problem, node: NodeSummary, branches: Sequence[Branch
     return [*fields, figures("impurity", [figure(group.impurity) for group in groups])]
 
 
-def _working(explanation: Explanation, names: list[str], display: Display) -> list[Block]:
+def _working(
+    explanation: Explanation, names: list[str], display: Display
+) -> Iterator[tuple[str, str]]:
+    """Each step's name, and its arithmetic."""
     problem, node, split = explanation.ranking.problem, explanation.ranking.node, explanation.split
-    shown, times = split.branches[:MOST_BRANCHES], display.glyph("×", "*")
-    named = [("before", node), *zip(names, (branch.group for branch in shown), strict=True)]
-    lines: list[Block] = []
-    for name, group in named:
-        working = formula(problem.criterion.formula(group, node.impurity), display)
-        lines.append(Paragraph(f": {working} = {figure(group.impurity)}", lead=name))
+    groups, times = [branch.group for branch in split.branches], display.glyph("×", "*")
+    for name, group in [("before", node), *zip(names, groups, strict=False)]:
+        working = display.formula(problem.criterion.formula(group, node.impurity))
+        yield name, f"{working} = {figure(group.impurity)}"
     terms = [
-        f"{amount(b.group.weight)}/{amount(node.weight)} {times} {figure(b.group.impurity)}"
-        for b in shown
+        f"{amount(group.weight)}/{amount(node.weight)} {times} {figure(group.impurity)}"
+        for group in groups[: len(names)]
     ]
-    terms += [f"... {len(split.branches) - len(shown):,} more"] * (len(shown) < len(split.branches))
-    lines.append(Paragraph(f": {' + '.join(terms)} = {figure(split.impurity)}", lead="after"))
+    terms += [f"... {len(groups) - len(names):,} more"] * (len(names) < len(groups))
+    yield "after", f"{' + '.join(terms)} = {figure(split.impurity)}"
     gain = f"{figure(node.impurity)} - {figure(split.impurity)} = {figure(split.gain)}"
-    lines.append(Paragraph(f": {gain}, a share of {percent(split.share)}", lead="gain"))
+    yield "gain", f"{gain}, a share of {percent(split.share)}"
     if problem.criterion.is_ratio:
-        weights = [branch.group.weight for branch in split.branches]
         sizes = split.split_information
-        working = formula(entropy_formula(weights), display)
-        lines.append(
-            Paragraph(f": {working} = {figure(sizes)}", lead="entropy of the branch sizes")
-        )
-        ratio = f"{figure(split.gain)} / {figure(sizes)} = {figure(split.gain / sizes)}"
-        lines.append(Paragraph(f": {ratio}", lead="gain ratio"))
+        working = display.formula(entropy_formula([group.weight for group in groups]))
+        yield "entropy of the branch sizes", f"{working} = {figure(sizes)}"
+        yield "gain ratio", f"{figure(split.gain)} / {figure(sizes)} = {figure(split.gain / sizes)}"
     if split.corrected_share < split.share * (1 - 1e-6):
-        lines.append(Paragraph(f": {figure(split.score)}, once corrected for chance", lead="score"))
-    return lines
+        yield "score", f"{figure(split.score)}, once corrected for chance"
 
 
 def _against_best(explanation: Explanation, display: Display) -> list[Block]:
@@ -112,13 +105,9 @@ def _against_best(explanation: Explanation, display: Display) -> list[Block]:
         return []
     if chosen.share >= best.share - 1e-9:
         return [Paragraph("No split of this column gains more.")]
-    return [
-        Paragraph(
-            f"That is {figure(best.gain - chosen.gain)} less than the best, and "
-            f"{percent(chosen.gain / best.gain)} of it: the split "
-            f"{split_text(best, display.width)} gains {figure(best.gain)}."
-        )
-    ]
+    less, part = figure(best.gain - chosen.gain), percent(chosen.gain / best.gain)
+    winner = f"the split {split_text(best, display.width)} gains {figure(best.gain)}"
+    return [Paragraph(f"That is {less} less than the best, and {part} of it: {winner}.")]
 
 
 def _curve(explanation: Explanation, display: Display) -> list[Block]:

@@ -1,7 +1,5 @@
 """Impurity worked out as a textbook would. Nothing here needs pandas."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +9,7 @@ import numpy as np
 from splitcli.criteria import criterion_named
 from splitcli.criteria.base import Criterion
 from splitcli.options import FORMAT_VERSION
-from splitcli.render.blocks import (
-    Block,
-    Drawing,
-    Line,
-    Paragraph,
-    Together,
-)
+from splitcli.render.blocks import Block, Drawing, Line, Paragraph, Together, footnotes
 from splitcli.render.display import Display
 from splitcli.render.plot import plot
 from splitcli.results.base import Result
@@ -45,42 +37,30 @@ def _impurity(criterion: Criterion, counts: Sequence[float]) -> float:
     return _summary(criterion, counts).impurity
 
 
-def formula(working: str, display: Display) -> str:
-    ascii = working.replace("·log₂", "*log2").replace("²", "^2").replace("Σ", "sum ")
-    return display.glyph(working, ascii)
-
-
-def _working(criterion: Criterion, counts: Sequence[float], display: Display) -> str:
-    return formula(criterion.formula(_summary(criterion, counts), 0), display)
+def _working(criterion: Criterion, counts: Sequence[float], display: Display) -> Paragraph:
+    node = _summary(criterion, counts)
+    working = display.formula(criterion.formula(node, 0))
+    return Paragraph(f" = {working} = {figure(node.impurity)}", lead=criterion.name.ljust(7))
 
 
 def impurity_blocks(given: ClassCounts, display: Display) -> list[Block]:
     counts = given.counts
-    workings = [
-        Paragraph(
-            f" = {_working(c, counts, display)} = {figure(_impurity(c, counts))}",
-            lead=c.name.ljust(7),
-        )
-        for c in TEXTBOOK
-    ]
+    workings = [_working(criterion, counts, display) for criterion in TEXTBOOK]
     most = " and ".join(figure(_impurity(c, [1] * len(counts))) for c in TEXTBOOK)
-    limit = Paragraph(f"With {len(counts):,} classes the most they can be is {most}.", "dim")
+    limit = f"With {len(counts):,} classes the most they can be is {most}."
     if len(counts) != 2:
-        return [Together(workings), *([limit] if len(counts) > 2 else [])]
+        return [Together(workings), *footnotes([limit] * (len(counts) > 2))]
     share = counts[0] / sum(counts)
     left, right = (_curve(criterion, share, display) for criterion in TEXTBOOK)
     both = [[*one, ("    ", ""), *other] for one, other in zip(left, right, strict=True)]
-    mark = Paragraph(
-        f"{display.glyph('▲', '^')} marks the first class's share, {figure(share)}.", "dim"
-    )
-    return [Together(workings), Drawing(both), Together([mark, limit])]
+    mark = f"{display.glyph('▲', '^')} marks the first class's share, {figure(share)}."
+    return [Together(workings), Drawing(both), *footnotes([mark, limit])]
 
 
 def _curve(criterion: Criterion, share: float, display: Display) -> list[Line]:
     steps = max(min((display.width - 18) // 2, 29) - 1, 8)
     peak = _impurity(criterion, [1, 1])
     heights = [_impurity(criterion, [at, steps - at]) / peak for at in range(steps + 1)]
-    lines = plot(
-        heights, f"{peak:.1f}", ("0", "1"), {round(share * steps): display.glyph("▲", "^")}, display
-    )
+    marks = {round(share * steps): display.glyph("▲", "^")}
+    lines = plot(heights, f"{peak:.1f}", ("0", "1"), marks, display)
     return [[(" " * 5 + criterion.name.ljust(steps + 1), "bold")], *lines]

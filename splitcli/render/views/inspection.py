@@ -1,21 +1,11 @@
 """How a table was read."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from rich.cells import cell_len
 
 from splitcli.analysis.inspection import Inspection, Profile
-from splitcli.render.blocks import (
-    Block,
-    Field,
-    Grid,
-    Paragraph,
-    Together,
-    figures,
-    footnotes,
-)
+from splitcli.render.blocks import Block, Field, Grid, Paragraph, Together, figures, footnotes
 from splitcli.render.display import Display
 from splitcli.render.plot import columns
 from splitcli.util.text import counted, quoted, shortened

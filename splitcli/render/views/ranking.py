@@ -1,21 +1,13 @@
 """Rankings as a table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from splitcli.analysis.ranking import Ranking
-from splitcli.render.blocks import (
-    Block,
-    Field,
-    Grid,
-    figures,
-    footnotes,
-)
+from splitcli.render.blocks import Block, Field, Grid, figures, footnotes
 from splitcli.render.display import Display
-from splitcli.render.phrases import headline, left_out, split_text
+from splitcli.render.phrases import headline, split_text, task_note
 from splitcli.results.base import Result
 from splitcli.results.split import Split
 from splitcli.util.text import brief, figure, percent
@@ -115,7 +107,7 @@ def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
 
 def _legend(rankings: Sequence[Ranking]) -> Iterator[str]:
     problem, splits = rankings[0].problem, rankings[0].features
-    yield " ".join([f"Task: {problem.task}.", *left_out(problem)])
+    yield task_note(problem)
     if len(rankings) > 1:
         yield f"Each criterion's score and rank; the splits shown are by {problem.criterion}."
     if problem.criterion.is_ratio:

@@ -69,18 +69,11 @@ def report_table(report: Report, display: Display) -> list[Block]:
     """For Markdown, where a table reads better than indented lines."""
     blocks: list[Block] = [Paragraph("", lead=f"{report.source}: {report.summary}")]
     if verdicts := verdicts_of(report):
-        fields = [Field("result", [verdict for verdict, _ in verdicts])]
-        titles = {
-            "check": "check",
-            "feature": "column",
-            "message": "finding",
-            "rule": "rule",
-            "remedy": "what to do",
-        }
-        fields += [
-            Field(title, [getattr(f, key) for _, f in verdicts]) for key, title in titles.items()
-        ]
-        blocks.append(Grid(fields))
+        titles = ("result", "check", "column", "finding", "rule", "what to do")
+        rows = [(word, f.check, f.feature, f.message, f.rule, f.remedy) for word, f in verdicts]
+        blocks.append(
+            Grid([Field(title, cells) for title, *cells in zip(titles, *rows, strict=True)])
+        )
     return blocks + footnotes(report.remarks)
 
 
@@ -122,9 +115,5 @@ def drift_blocks(drift: Drift, display: Display) -> list[Block]:
 def baseline_blocks(baseline: Baseline, display: Display) -> list[Block]:
     rules = sum(bool(column.branches) for column in baseline.columns)
     size = f"{counted(baseline.rows, 'row')}, {counted(len(baseline.columns), 'column')}"
-    return [
-        Paragraph(
-            f": {baseline.task} baseline of {size} and {counted(rules, 'rule')}.",
-            lead=baseline.target.name,
-        )
-    ]
+    text = f": {baseline.task} baseline of {size} and {counted(rules, 'rule')}."
+    return [Paragraph(text, lead=baseline.target.name)]

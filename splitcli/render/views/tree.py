@@ -1,7 +1,5 @@
 """A tree as a drawing, with its footer and its reports."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from rich.cells import cell_len
@@ -21,14 +19,7 @@ from splitcli.render.blocks import (
 from splitcli.render.display import Display
 from splitcli.render.phrases import fitted_rule, headline, left_out, split_text
 from splitcli.trees.model import Evaluation, Node, Pruning, TreeModel
-from splitcli.util.text import (
-    amount,
-    counted,
-    figure,
-    listed,
-    measurement,
-    percent,
-)
+from splitcli.util.text import amount, counted, figure, listed, measurement, percent
 
 INDENT = 4  # of each depth, as rich draws it
 CURVE_ROWS = 12
@@ -67,18 +58,14 @@ def tree_blocks(tree: TreeModel, display: Display) -> list[Block]:
 
 def _outline(tree: TreeModel, display: Display) -> Outline:
     if not tree.root.children:
-        always = (f"always {display.glyph('→', '->')} ", "dim")
-        return Outline(
-            [[], [[always, (prediction_text(tree, tree.root), "bold green")]]], [[1], []]
-        )
-    rooms = [display.width] * len(tree.nodes)
+        said = (prediction_text(tree, tree.root), "bold green")
+        always = [(f"always {display.glyph('→', '->')} ", "dim"), said]
+        return Outline(labels=[[], [always]], children=[[1], []])
+    rooms, labels = [display.width] * len(tree.nodes), []
     for place, node in enumerate(tree.nodes):
+        labels.append(list(_label(tree, node, rooms[place], display)))
         for child in node.children:
             rooms[child] = rooms[place] - INDENT
-    labels = [
-        list(_label(tree, node, room, display))
-        for node, room in zip(tree.nodes, rooms, strict=True)
-    ]
     return Outline(labels, [node.children for node in tree.nodes])
 
 
