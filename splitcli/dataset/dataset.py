@@ -14,6 +14,7 @@ from splitcli.errors import SplitError
 from splitcli.options import SplitOptions
 from splitcli.partitions.base import Partitions, added
 from splitcli.partitions.threads import stage
+from splitcli.reading.inference.markers import SURE_MARKERS
 from splitcli.table.columns import Kind
 from splitcli.table.rule_parser import parse_conditions
 from splitcli.table.rules import Rule
@@ -21,8 +22,6 @@ from splitcli.table.summary import ColumnSummary, row_counters, summarise_column
 from splitcli.table.table import Columns, Table, take_rows
 from splitcli.util.arrays import Array, Rows, take_fields
 from splitcli.util.text import quoted
-
-_MARKER_LIKE = {"na", "n/a", "nan", "null", "?", "-", "--", "#n/a"}
 
 
 @dataclass(frozen=True)
@@ -220,7 +219,7 @@ def _notes(target: Target) -> list[str]:
         f"{quoted(label)} is a class of {quoted(target.name)}. "
         f"If it means missing, pass --na {quoted(label)}."
         for label in target.classes
-        if isinstance(label, str) and label.casefold() in _MARKER_LIKE
+        if isinstance(label, str) and label.casefold() in SURE_MARKERS
     ]
 
 

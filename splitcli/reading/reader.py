@@ -17,7 +17,7 @@ from splitcli.partitions.runtime import Runtime
 from splitcli.partitions.threads import stage
 from splitcli.reading.csv.delimited import open_delimited
 from splitcli.reading.inference.artefacts import real_columns
-from splitcli.reading.inference.evidence import Evidence, TableEvidence
+from splitcli.reading.inference.evidence import DAY_FIRST, MONTH_FIRST, Evidence, TableEvidence
 from splitcli.reading.inference.frames import FrameBuilder
 from splitcli.reading.inference.kinds import Decision, KindInference
 from splitcli.reading.inference.untyped import ParseOptions, ReadTask, Untyped, read_partition
@@ -73,7 +73,7 @@ def read_files(
     source = first.name + (f" and {counted(len(files) - 1, 'more file')}" if files[1:] else "")
     positions = {name: at for at, name in enumerate(names)}
     forced, known = _forced(options, positions, source), _known(expected, positions)
-    request = ParseOptions(
+    parsing = ParseOptions(
         frozenset(marker.strip() for marker in (*options.na, *earlier.missing_markers)),
         options.date_format or earlier.date_format,
         frozenset(positions[n] for n, kind in (known | forced).items() if kind is Kind.CATEGORICAL),
@@ -81,45 +81,60 @@ def read_files(
         expected.keep_empty_rows,
     )
     agreed = len({file.decimal for file in files}) == 1
-    decimal = (first.decimal, first.decimal_is_evident) if agreed else (None, False)
-    judge = KindInference(source, *decimal, bool(options.decimal), forced, known, earlier)
-    untyped, summary, decisions = _settle(plan(files, names, runtime), request, judge, names)
-    if not summary.rows and not expected.keep_empty_rows:
+    inference = KindInference(
+        source,
+        decimal=first.decimal if agreed else None,
+        decimal_is_evident=agreed and first.decimal_is_evident,
+        decimal_is_given=bool(options.decimal),
+        forced=forced,
+        expected=known,
+        earlier=earlier,
+    )
+    untyped, evidence, decisions = _settle(plan(files, names, runtime), parsing, inference, names)
+    if not evidence.rows and not expected.keep_empty_rows:
         raise SplitError(f"{source} has no data rows. If its one line is data, give --no-header.")
-    kept, column_notes = real_columns(first.names, names, summary, decisions, forced | known)
-    markers = _markers(summary, decisions) - set(expected.levels)
-    typing = FrameBuilder({at: decisions[at] for at in kept}, markers, request.na)
+    kept, column_notes = real_columns(first.names, names, evidence, decisions, forced | known)
+    markers = _markers(evidence, decisions) - set(expected.levels)
+    builder = FrameBuilder({at: decisions[at] for at in kept}, markers, parsing.na)
     notes = [note for file in files for note in file.notes]
-    notes += [f"{source}: left out {counted(n, noun)}." for noun, n in summary.left_out.items()]
+    notes += [f"{source}: left out {counted(n, noun)}." for noun, n in evidence.left_out.items()]
     return Table(
         [names[at] for at in kept],
-        untyped.view(typing.frame),
+        untyped.view(builder.frame),
         source,
-        notes + column_notes + judge.notes,
+        notes + column_notes + inference.notes,
         {
             "files": [{"file": file.name} | file.about for file in files],
-            "decimal": judge.decimal or ".",
-            "missing_markers": sorted(markers | request.na),
+            "decimal": inference.decimal or ".",
+            "missing_markers": sorted(markers | parsing.na),
         },
         {names[at]: decisions[at].kind for at in kept},
-        [names[at] for at in request.verbatim],
-        Conventions(tuple(sorted(markers | request.na)), *judge.date_orders(), request.date_format),
+        [names[at] for at in parsing.verbatim],
+        Conventions(
+            tuple(sorted(markers | parsing.na)),
+            day_first=inference.proved(DAY_FIRST),
+            month_first=inference.proved(MONTH_FIRST),
+            date_format=parsing.date_format,
+        ),
     )
 
 
 def _settle(
-    tasks: Partitions[list[ReadTask]], request: ParseOptions, judge: KindInference, names: list[str]
+    tasks: Partitions[list[ReadTask]],
+    parsing: ParseOptions,
+    inference: KindInference,
+    names: list[str],
 ) -> tuple[Partitions[Untyped], TableEvidence, list[Decision]]:
     while True:
-        untyped = tasks.map(partial(read_partition, request))
-        summary = untyped.fold(TableEvidence.of, TableEvidence.merge)
-        decisions = judge.decide_all(names, summary.columns)
+        untyped = tasks.map(partial(read_partition, parsing))
+        evidence = untyped.fold(TableEvidence.of, TableEvidence.merge)
+        decisions = inference.decide_all(names, evidence.columns)
         # Rarely, a late partition shows that what earlier ones read as numbers was not.
-        again = set(compress(count(), map(_misread, summary.columns, decisions)))
+        again = set(compress(count(), map(_misread, evidence.columns, decisions)))
         if not again:
             pa.default_memory_pool().release_unused()
-            return untyped, summary, decisions
-        request = replace(request, as_words=request.as_words | again)
+            return untyped, evidence, decisions
+        parsing = replace(parsing, as_words=parsing.as_words | again)
 
 
 def _known(expected: Expected, positions: dict[str, int]) -> dict[str, Kind]:
@@ -155,20 +170,17 @@ def _forced(options: ReadOptions, positions: dict[str, int], source: str) -> dic
     return dict.fromkeys(categorical, Kind.CATEGORICAL) | dict.fromkeys(numeric, Kind.NUMERIC)
 
 
-def _misread(evidence: Evidence, decision: Decision) -> bool:
+def _misread(column: Evidence, decision: Decision) -> bool:
     if decision.kind is Kind.NUMERIC:
-        return (
-            len(evidence.trusted_decimals) == 1
-            and decision.reading not in evidence.trusted_decimals
-        )
-    return decision.kind is not Kind.EMPTY and evidence.has_numbers
+        return len(column.trusted_decimals) == 1 and decision.reading not in column.trusted_decimals
+    return decision.kind is not Kind.EMPTY and column.has_numbers
 
 
-def _markers(summary: TableEvidence, decisions: list[Decision]) -> frozenset[str]:
+def _markers(evidence: TableEvidence, decisions: list[Decision]) -> frozenset[str]:
     """The markers that the file uses for missing numbers and dates."""
     return frozenset(
         marker
-        for evidence, decision in zip(summary.columns, decisions, strict=True)
+        for column, decision in zip(evidence.columns, decisions, strict=True)
         if decision.kind in (Kind.NUMERIC, Kind.DATETIME)
-        for marker in evidence.markers
+        for marker in column.markers
     )

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ _ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5hkscs", "euc_jis_2004"),
 ]
-EVIDENCE_BYTES = 32_000
+DETECTION_BYTES, DETECTION_LINES = 32_000, 300
 _CONTAINERS = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
 
 
@@ -108,13 +108,29 @@ def not_text(name: str) -> SplitError:
     )
 
 
-def guess_encoding(name: str, evidence: bytes) -> str:
+def detect_encoding(source: Source) -> str:
+    """chardet reads only the start of what it is given, so it gets the cells that are not ASCII.
+    UTF-16 and -32 show at the start, by their NULs, and cannot be cut into lines as bytes."""
+    if b"\0" not in (sample := source.read(0, DETECTION_BYTES)):
+        lines = b"".join(islice(_lines_not_ascii(source), DETECTION_LINES))
+        cells = re.findall(rb"(?s)[^,;\t\r\n]+.?", lines)
+        sample = b"".join(cell for cell in cells if not cell.isascii())
+    if not sample:
+        return "utf-8"
     import chardet
 
-    guess = chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     if guess is None:
-        raise not_text(name)
+        raise not_text(source.name)
     return guess
+
+
+def _lines_not_ascii(source: Source) -> Iterator[bytes]:
+    stop = 0
+    while stop < source.size:
+        start, stop = stop, source.next_line(min(stop + STEP // 4, source.size))
+        if not (data := source.read(start, stop)).isascii():
+            yield from filterfalse(bytes.isascii, data.splitlines(keepends=True))
 
 
 def open_source(path: PathLike, runtime: Runtime) -> Source:
@@ -188,8 +204,8 @@ def _guarded(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
     unbroken = 0
     for number, chunk in enumerate(chunks):
         packed = chunk[:4] in _CONTAINERS or _compression(chunk)
-        if not number and not packed and b"\0" in chunk[:EVIDENCE_BYTES]:
-            guess_encoding(name, chunk[:EVIDENCE_BYTES])  # It refuses what is not text.
+        if not number and not packed and b"\0" in chunk[:DETECTION_BYTES]:
+            detect_encoding(Source(name, len(chunk), chunk))  # It refuses what is not text.
         unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
         if unbroken > MAX_LINE_BYTES:
             raise not_text(name) if b"\0" in chunk else _long_line(name)

@@ -81,6 +81,10 @@ def _tree(stored: _Tree) -> TreeModel:
     )
     require(stored.task is problem.task, "its task and criterion disagree")
     require(bool(stored.classes) == (stored.task is Task.CLASSIFICATION), "its classes are wrong")
+    # The types allow a whole number too large for a float, on which isfinite raises.
+    numbers = [label for label in stored.classes if not isinstance(label, str)]
+    numbers += [stored.pruning.shrinkage] if stored.pruning else []
+    require(all(map(math.isfinite, numbers)), "a number is out of range")
     kinds = {column.name: column.kind for column in stored.columns}
     tree = TreeModel(
         problem,

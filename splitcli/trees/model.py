@@ -43,7 +43,7 @@ class Pruning:
     folds: int
     repeats: int
     min_leaf: int
-    shrinkage: float
+    shrinkage: int
     chosen: Candidate
     curve: tuple[Candidate, ...]
 

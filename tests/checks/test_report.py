@@ -3,6 +3,9 @@ from xml.etree import ElementTree
 from conftest import CUSTOMERS, TENNIS, saved
 from running import cli, refused
 
+from splitcli.checks import registry
+from splitcli.checks.report import Finding
+
 
 def test_an_allowed_column_passes_and_stays_visible():
     outcome = cli("check", CUSTOMERS, "-t", "churned", "--allow", "exit_survey")
@@ -32,3 +35,15 @@ def test_a_level_with_a_semicolon_stays_on_its_line():
     table = saved("x,y\n" + "late; unpaid,a\nok,b\n" * 30)
     lines = [line.strip() for line in cli("check", table, "-t", "y").out.splitlines()]
     assert lines[1:3] == ["x = late; unpaid: y = a in 30 of 30", "x = ok: y = b in 30 of 30"]
+
+
+def test_a_new_check_is_one_entry_in_the_table(monkeypatch):
+    def too_short(context):
+        yield Finding("too-short", "wind", f"has {context.dataset.rows} rows", (), "Add some")
+        yield "Counted the rows."
+
+    entry = registry.Check(("too-short",), lambda context: True, too_short)
+    monkeypatch.setattr(registry, "CHECKS", [*registry.CHECKS, entry])
+    report = cli("check", TENNIS, "-t", "play", "--allow", "wind", "-f", "json").json
+    assert report["checks"] == ["leak", "too-short"] and report["notes"] == ["Counted the rows."]
+    assert [finding["message"] for finding in report["findings"]] == ["has 14 rows"]

@@ -1,4 +1,5 @@
 import bz2
+import csv
 import gzip
 
 import pandas as pd
@@ -161,3 +162,9 @@ def test_bad_files_are_refused_with_the_cause(content, words):
     assert refused(
         cli("inspect", saved(content() if callable(content) else content)), "table.csv", *words
     )
+
+
+def test_a_long_cell_is_read_and_the_csv_modules_limit_is_left_as_it_was():
+    limit = csv.field_size_limit()
+    frame = splitcli.read_table(saved(f'a,b\n"{"x" * (limit + 1)}",1\ny,2\n'))
+    assert len(frame["a"][0]) == limit + 1 and csv.field_size_limit() == limit < 10**6

@@ -104,3 +104,8 @@ def test_day_and_month_are_never_guessed():
 def test_doubtful_levels_are_reported():
     err = cli("rank", saved("x,y\nRed,a\nred,NA\nblue,b\nblue,a\n"), "-t", "y").err
     assert '"Red" and "red"' in err and '--na "NA"' in err
+
+
+def test_a_date_that_fits_only_day_first_keeps_its_day_among_month_first_ones():
+    frame = splitcli.read_table(saved("day,n\n03-25-20,1\n04-26-20,2\n24-03-01,3\n"))
+    assert list(frame["day"].astype(str)) == ["2020-03-25", "2020-04-26", "2001-03-24"]

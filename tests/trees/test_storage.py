@@ -19,6 +19,15 @@ def test_a_saved_tree_opens_whole():
     )
     tree.save("model.json")
     assert splitcli.load_tree("model.json") == tree
+    splitcli.load_tree("model.json").save("again.json")
+    assert Path("again.json").read_bytes() == Path("model.json").read_bytes()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_tree_opens_after_an_editor_changes_its_encoding(encoding):
+    model = ROOT / "tests/stored/tree-1.json"
+    copy = saved(model.read_text("utf-8").encode(encoding), "model.json")
+    assert splitcli.load_tree(copy) == splitcli.load_tree(model)
 
 
 def test_a_tree_saved_in_format_1_still_opens():
@@ -33,6 +42,10 @@ def test_a_tree_saved_in_format_1_still_opens():
         (lambda model: model.update(format_version=2), ["format version 2", "Upgrade"]),
         (lambda model: model["nodes"].pop(), ["damaged"]),
         (lambda model: model["nodes"][0].update(children=[0, 1]), ["damaged"]),
+        (lambda model: model["nodes"][1].update(rows="5"), ["model.json", "nodes[1].rows"]),
+        (lambda model: model["nodes"][1]["rule"].update(below=1), ["unknown", "below"]),
+        (lambda model: model["nodes"][0].pop("gain"), ["node 0", "part of a split"]),
+        (lambda model: model["conventions"].pop("day_first"), ["missing", "day_first"]),
         (lambda model: model.pop("format"), ["not a saved splitcli tree"]),
     ],
 )

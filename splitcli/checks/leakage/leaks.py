@@ -150,8 +150,8 @@ class _LeakScorer:
     def _confined(self, feature: Feature, filled: NodeStats) -> _Leak | None:
         """Its filled rows all lie in one class, or in one tail of a numeric target."""
         if filled.regression:
-            limits, place = (filled.low[0], filled.high[0]), "one tail"
-            candidates = int(self.dataset.blocks.fold(partial(_tails, *limits), added).min())
+            tails, place = partial(_tails, filled.low[0], filled.high[0]), "one tail"
+            candidates = int(self.dataset.blocks.fold(tails, added).min())
             if 2 * candidates > self.rows:
                 return None
         elif np.count_nonzero(filled.counts) == 1:

@@ -1,4 +1,4 @@
-"""What a table's columns hold, judged from a few records: the yardstick for its first and last."""
+"""What a table's columns hold, going by a few records. Its first and last are compared with it."""
 
 from __future__ import annotations
 
@@ -6,22 +6,13 @@ import re
 from collections import Counter
 
 from splitcli.reading.csv.dialect import Record
-from splitcli.reading.inference.numbers import MARKERS, rough_number
+from splitcli.reading.inference.markers import MARKERS
+from splitcli.reading.inference.numbers import is_figure, rough_number
 
-JUDGED_COLUMNS = 120
-JUDGED_ROWS = 60
+SAMPLED_COLUMNS = 120
+SAMPLED_ROWS = 60
 
-_FIGURE = re.compile(
-    r"[<>]?[-+−(]?(?:[$€£¥₹] ?)?[-+−]?[.,]?\d[\d.,:/' \xa0\u202f+-]*"
-    r"(?:[eET][-+]?\d[\d:.+-]*)? ?(?:[%$€£Z)]|[AP]M)?"
-    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4}"
-)
 _YEAR = re.compile(r"(?:19|20)\d\d")
-
-
-def is_figure(cell: str) -> bool:
-    """Looks like a number or a date."""
-    return bool(_FIGURE.fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:
@@ -30,11 +21,11 @@ def is_word(cell: str) -> bool:
 
 class Body:
     def __init__(self, records: list[Record]) -> None:
-        self.records = records[-JUDGED_ROWS:]
+        self.records = records[-SAMPLED_ROWS:]
         self.widest = max((len(record.cells) for record in self.records), default=0)
         self.cells = [
             Counter(record.cells[at] for record in self.records if at < len(record.cells))
-            for at in range(min(self.widest, JUDGED_COLUMNS))
+            for at in range(min(self.widest, SAMPLED_COLUMNS))
         ]
         self.typed = [_mostly_figures(cells) for cells in self.cells]
 

@@ -41,24 +41,24 @@ class TextPiece:
     source: Source
     start: int
     stop: int
-    form: CsvLayout
+    layout: CsvLayout
     line_bytes: float
 
     @property
     def cells(self) -> float:
         size = self.stop - self.start
-        return max(size / self.line_bytes * self.form.width, size / 8)
+        return max(size / self.line_bytes * self.layout.width, size / 8)
 
     def divided(self, cells: int, runtime: Runtime) -> list[Piece]:
         return [self]  # It was cut small to begin with.
 
     def read(self, keep_empty_rows: bool, as_text: Container[int]) -> Cells:
-        form, sep = self.form, self.form.dialect.sep.encode()
-        data = decoded(self.source, self.start, self.stop, form.encoding)
-        data = form.dialect.tidied(data)
+        layout, sep = self.layout, self.layout.dialect.sep.encode()
+        data = decoded(self.source, self.start, self.stop, layout.encoding)
+        data = layout.dialect.tidied(data)
         left_out: Counter[str] = Counter()
-        blank_lines = keep_empty_rows and form.width == 1
-        floats = [at for at in form.fractional if at not in as_text]
+        blank_lines = keep_empty_rows and layout.width == 1
+        floats = [at for at in layout.fractional if at not in as_text]
         table, ragged = self._parse_floats(data, blank_lines, floats) or self._parse(
             data, blank_lines
         )
@@ -70,12 +70,12 @@ class TextPiece:
         if ragged:
             table = self._with_ragged(data, table, ragged, left_out)
         if not keep_empty_rows:
-            table = _without(table, [""] * form.width, "empty row", left_out)
-        table = _without(table, list(form.header), "repeated header", left_out)
+            table = _without(table, [""] * layout.width, "empty row", left_out)
+        table = _without(table, list(layout.header), "repeated header", left_out)
         columns = list(map(contiguous, table.columns))
         if len(data) > MAX_CELL_BYTES:
             self._check_sizes(data, columns)
-        return Cells(columns, left_out, form.decimal)
+        return Cells(columns, left_out, layout.decimal)
 
     def _parse_floats(
         self, data: bytes, blank_lines: bool, floats: list[int]
@@ -93,7 +93,7 @@ class TextPiece:
         self, data: bytes, blank_lines: bool = False, width: int = 0, floats: Sequence[int] = ()
     ) -> tuple[Any, list[Any]]:
         """The rows of the right width, and the others."""
-        names, ragged = [str(at) for at in range(width or self.form.width)], []
+        names, ragged = [str(at) for at in range(width or self.layout.width)], []
         types = dict.fromkeys(names, pa.string()) | dict.fromkeys(map(str, floats), pa.float64())
         if not data:
             return pa.schema(types).empty_table(), []
@@ -109,7 +109,7 @@ class TextPiece:
                 use_threads=False, block_size=len(data) + 2, column_names=names
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=self.form.dialect.sep,
+                delimiter=self.layout.dialect.sep,
                 ignore_empty_lines=not blank_lines,
                 invalid_row_handler=set_aside,
             ),
@@ -118,7 +118,7 @@ class TextPiece:
                 column_types=types,
                 null_values=[""],
                 strings_can_be_null=True,
-                decimal_point=self.form.decimal or ".",
+                decimal_point=self.layout.decimal or ".",
             ),
         )
         return table, ragged
@@ -127,13 +127,13 @@ class TextPiece:
         self, data: bytes, table: Any, ragged: list[Any], left_out: Counter[str]
     ) -> Any:
         """Pad short rows, trim empty cells off long ones, and put them back in their places."""
-        width, by_width = self.form.width, dict[int, list[Any]]()
+        width, by_width = self.layout.width, dict[int, list[Any]]()
         for row in ragged:
             if row.actual_columns < width and row.text.lstrip().startswith(("# ", "##")):
                 left_out["comment line"] += 1
             elif row.actual_columns < width and _RULER.fullmatch(row.text):
                 left_out["ruled line"] += 1
-            elif row.actual_columns < width and self.form.dialect.gap and row.text.strip():
+            elif row.actual_columns < width and self.layout.dialect.gap and row.text.strip():
                 problem = "a cell is blank, and with aligned columns it is unclear which."
                 raise self._row_fault(data, row, f"{problem} Write NA there, or use commas.")
             elif row.text.strip(" \t\x1a") or row.actual_columns > 1:

@@ -12,7 +12,7 @@ from splitcli.errors import SplitError
 from splitcli.options import ReadOptions
 from splitcli.partitions.base import InMemory
 from splitcli.partitions.runtime import Runtime
-from splitcli.reading.csv.body import JUDGED_COLUMNS, Body
+from splitcli.reading.csv.body import SAMPLED_COLUMNS, Body
 from splitcli.reading.csv.cells import CsvLayout, TextPiece, decoded
 from splitcli.reading.csv.dialect import (
     Record,
@@ -24,11 +24,11 @@ from splitcli.reading.csv.dialect import (
 from splitcli.reading.csv.footer import find_footer
 from splitcli.reading.csv.heading import Heading, find_heading
 from splitcli.reading.csv.quoting import Dialect
-from splitcli.reading.csv.scanning import Scan, scan
-from splitcli.reading.inference.numbers import decimal_votes
+from splitcli.reading.csv.scanning import find_cuts
+from splitcli.reading.inference.numbers import bare_decimals, decimal_votes
 from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.pieces import OpenedFile, Piece
-from splitcli.reading.source import EVIDENCE_BYTES, Source, as_utf8, guess_encoding, not_text
+from splitcli.reading.source import Source, as_utf8, detect_encoding, not_text
 from splitcli.util.text import counted, quoted, shortened
 
 # A piece stays in the processor's cache, yet has enough rows per column to be worth a call.
@@ -43,33 +43,30 @@ _OTHER_FORMAT = re.compile(rb'\s*(?:\[?\s*\{\s*"|\[\s*\[|<(?:\?xml|!doctype|html
 class _Text:
     source: Source
     start: int  # past the byte-order mark
-    encoding: str | None  # if it is known yet
-    original_encoding: str | None
+    encoding: str
+    original_encoding: str
 
 
 def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> OpenedFile:
     text = _as_text(source, options, runtime)
-    source = text.source
+    source, encoding = text.source, text.encoding
     start, lines, dialect = _beginning(text, options)
-    scanned = _scan(source, start, lines, dialect, runtime)
-    encoding = text.encoding or "utf-8"
-    if text.encoding is None and scanned.evidence:
-        # The first line shows the language.
-        sample = b" ".join([lines[0], *dict.fromkeys(scanned.evidence), b""])
-        encoding = guess_encoding(source.name, sample)
+    cuts = _cuts(source, start, lines, dialect, runtime)
     records = split_records(lines, start, dialect, encoding)
     heading = _heading(source, records, encoding, options)
     above = [record for record in (heading.header, *heading.between) if record]
     body_start = above[-1].stop if above else heading.body[0].start
-    form = _format(heading, dialect, encoding, options)
-    footer = _footer(source, max(scanned.cuts[-2], body_start), heading, form, options)
+    layout = _layout(heading, dialect, encoding, options)
+    footer = _footer(source, max(cuts[-2], body_start), heading, layout, options)
     body_stop = footer[0].start if footer else source.size
-    cuts = [body_start, *(at for at in scanned.cuts[:-2] if body_start < at < body_stop), body_stop]
+    cuts = [body_start, *(at for at in cuts[:-2] if body_start < at < body_stop), body_stop]
     line_bytes = sum(map(len, lines)) / len(records)
-    pieces: list[Piece] = [TextPiece(source, *span, form, line_bytes) for span in pairwise(cuts)]
+    pieces: list[Piece] = [
+        TextPiece(source, start, stop, layout, line_bytes) for start, stop in pairwise(cuts)
+    ]
     about = {
         "format": "csv",
-        "encoding": text.original_encoding or encoding,
+        "encoding": text.original_encoding,
         "separator": " " if dialect.gap else dialect.sep,
         "header": heading.header is not None,
         "lines_above": source.line_at((above or heading.body)[0].start) - 1,
@@ -79,24 +76,18 @@ def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> Op
     names = [name.replace("\xa0", " ") for name in names]
     notes = [f"{source.name}: {note}" for note in _notes(about, heading, footer, options)]
     return OpenedFile(
-        source.name, names, pieces, notes, about, form.decimal, form.decimal_is_evident
+        source.name, names, pieces, notes, about, layout.decimal, layout.decimal_is_evident
     )
 
 
 def _as_text(source: Source, options: ReadOptions, runtime: Runtime) -> _Text:
-    start, encoding = source.read(0, EVIDENCE_BYTES), options.encoding
-    if encoding is None and b"\0" in start:
-        encoding = guess_encoding(source.name, start)
-    named = encoding and codecs.lookup(encoding).name.removesuffix("-sig")
-    if named and (named.startswith(("utf-7", "iso2022")) or "a\n".encode(named) != b"a\n"):
-        source, encoding = as_utf8(source, named, runtime), "utf-8"
-    elif b"\0" in start[:64]:
+    given = options.encoding or ("utf-8" if source.read(0, 3) == codecs.BOM_UTF8 else None)
+    encoding = original = codecs.lookup(given or detect_encoding(source)).name.removesuffix("-sig")
+    if encoding.startswith(("utf-7", "iso2022")) or "a\n".encode(encoding) != b"a\n":
+        source, encoding = as_utf8(source, encoding, runtime), "utf-8"
+    elif b"\0" in source.read(0, 64):
         raise not_text(source.name)
-    else:
-        encoding = named
-    if source.read(0, 3) == codecs.BOM_UTF8:
-        return _Text(source, 3, encoding or "utf-8", named)
-    return _Text(source, 0, encoding, named)
+    return _Text(source, 3 if source.read(0, 3) == codecs.BOM_UTF8 else 0, encoding, original)
 
 
 def _beginning(text: _Text, options: ReadOptions) -> tuple[int, list[bytes], Dialect]:
@@ -115,9 +106,9 @@ def _beginning(text: _Text, options: ReadOptions) -> tuple[int, list[bytes], Dia
     return start, lines, choose_dialect(lines, sep or declared)
 
 
-def _scan(
+def _cuts(
     source: Source, start: int, lines: list[bytes], dialect: Dialect, runtime: Runtime
-) -> Scan:
+) -> list[int]:
     """The last cut but one leaves a short tail, in which to look for a footer."""
     columns = max(line.count(dialect.written[:1]) for line in lines) + 1
     size = min(max(PIECE_BYTES, columns * PIECE_BYTES_PER_COLUMN), LARGEST_PIECE)
@@ -126,7 +117,7 @@ def _scan(
     count += count % 2 if count > 1 else 0
     offsets = [start + (tail - start) * at // count for at in range(count)]
     cluster = runtime.cluster() if count > 1 else None
-    return scan(
+    return find_cuts(
         source, [*offsets, tail], dialect.written, InMemory([]) if cluster is None else cluster
     )
 
@@ -146,20 +137,20 @@ def _heading(source: Source, records: list[Record], encoding: str, options: Read
 
 
 def _footer(
-    source: Source, start: int, heading: Heading, form: CsvLayout, options: ReadOptions
+    source: Source, start: int, heading: Heading, layout: CsvLayout, options: ReadOptions
 ) -> list[Record]:
     lines = source.read(start, source.size).splitlines(keepends=True)
-    tail = split_records(lines, start, form.dialect, form.encoding)
+    tail = split_records(lines, start, layout.dialect, layout.encoding)
     if options.skip_footer is None:
-        return find_footer(tail, heading.body, form.width)
+        return find_footer(tail, heading.body, layout.width)
     filled = [record for record in tail if record.filled]
     if options.skip_footer > len(filled):
         raise SplitError(f"--skip-footer reaches too far into {source.name}. Lower it.")
     return filled[len(filled) - options.skip_footer :]
 
 
-def _format(heading: Heading, dialect: Dialect, encoding: str, options: ReadOptions) -> CsvLayout:
-    votes = decimal_votes([cell for r in heading.body[:40] for cell in r.cells[:JUDGED_COLUMNS]])
+def _layout(heading: Heading, dialect: Dialect, encoding: str, options: ReadOptions) -> CsvLayout:
+    votes = decimal_votes([cell for r in heading.body[:40] for cell in r.cells[:SAMPLED_COLUMNS]])
     evident = options.decimal or (max(".,", key=votes.__getitem__) if any(votes.values()) else None)
     # Semicolons go with either mark, so there only evidence will do.
     decimal = evident or (None if dialect.sep == ";" else ".")
@@ -180,11 +171,8 @@ def _format(heading: Heading, dialect: Dialect, encoding: str, options: ReadOpti
 
 def _fractional(heading: Heading, decimal: str | None) -> tuple[int, ...]:
     rows = [record.cells for record in heading.body[:16] if len(record.cells) == len(heading.names)]
-    if decimal is None:
-        return ()
-    bare = re.compile(rf"(?:-?[0-9]*+(?:{re.escape(decimal)}[0-9]++)?\n)*+")
-    columns = ("\n".join(cells) + "\n" for cells in zip(*rows, strict=True))
-    return tuple(at for at, text in enumerate(columns) if decimal in text and bare.fullmatch(text))
+    columns = enumerate(zip(*rows, strict=True))
+    return tuple(at for at, cells in columns if decimal and bare_decimals(cells, decimal))
 
 
 def _notes(

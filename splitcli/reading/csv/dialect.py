@@ -5,7 +5,10 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import Lock
 
 from splitcli.reading.csv.quoting import Dialect
 from splitcli.reading.limits import MAX_LINE_BYTES
@@ -14,6 +17,7 @@ from splitcli.reading.source import Source
 SAMPLE_LINES = 200
 SAMPLE_BYTES = 1 << 18
 FEWEST_LINES = 12
+_LIMIT_LOCK = Lock()
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,19 @@ def head_lines(source: Source, start: int) -> list[bytes]:
     return lines
 
 
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The csv module's limit on a cell belongs to the whole process, so it is put back."""
+    with _LIMIT_LOCK:
+        limit = csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(limit)
+
+
+@_long_cells()
 def split_records(lines: list[bytes], start: int, dialect: Dialect, encoding: str) -> list[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
     tidy = dialect.tidied(b"".join(lines)).splitlines(keepends=True) if dialect.gap else lines
     texts = (line.decode(encoding, "replace") for line in tidy)
     reader = csv.reader(texts, delimiter=dialect.sep, skipinitialspace=dialect.sep != " ")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from splitcli.reading.csv.body import JUDGED_COLUMNS, Body, is_figure, is_word
+from splitcli.reading.csv.body import SAMPLED_COLUMNS, Body, is_word
 from splitcli.reading.csv.dialect import Record
-from splitcli.reading.inference.numbers import MARKERS, rough_number
+from splitcli.reading.inference.markers import MARKERS
+from splitcli.reading.inference.numbers import is_figure, rough_number
 
 FOOTER_ROWS = 40
 _TOTAL = re.compile(
@@ -71,7 +72,7 @@ def _is_total(record: Record, body: Body) -> bool:
     if any(cell != label and is_word(cell) for cell in record.cells):
         return False
     others = [other for other in body.records if other.first != label]
-    for at, cell in enumerate(record.cells[:JUDGED_COLUMNS]):
+    for at, cell in enumerate(record.cells[:SAMPLED_COLUMNS]):
         column = [rough_number(other.cells[at]) or 0 for other in others if at < len(other.cells)]
         if (total := rough_number(cell)) and abs(total) >= 0.98 * abs(sum(column)):
             return True

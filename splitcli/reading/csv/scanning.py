@@ -1,31 +1,19 @@
-"""One quick pass over a text file: where it can be cut, and what shows its encoding."""
+"""One quick pass over a text file, to find where it can be cut."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
-
-import numpy as np
 
 from splitcli.partitions.base import Partitions, joined
 from splitcli.reading.csv.quoting import QuoteEffect, end_of_record, quote_effect
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.source import Source
 
-EVIDENCE_CELLS = 300
-_CONTEXT = 40
-_ODD_CELL = re.compile(rb"[^\x00-\x1f,;0-9]*[\x80-\xff][^\x00-\x1f,;]*")
 _RANGES_PER_TASK = 4
 UNCLOSED = 'a quote opens here and is never closed. Close it, or write it as "" inside quotes.'
-
-
-@dataclass(frozen=True)
-class Scan:
-    cuts: list[int]  # record boundaries, from the start to the end
-    evidence: list[bytes]  # cells that are not ASCII
 
 
 @dataclass(frozen=True)
@@ -33,12 +21,11 @@ class _Stretch:
     start: int
     effect: QuoteEffect
     cut_if_inside: int | None
-    evidence: list[bytes]
-    nul: int
+    nul: int  # where its first NUL byte is, or -1
 
 
-def scan(source: Source, offsets: list[int], sep: bytes, home: Partitions[Any]) -> Scan:
-    """Cut near each of `offsets`; the first is a record boundary already."""
+def find_cuts(source: Source, offsets: list[int], sep: bytes, home: Partitions[Any]) -> list[int]:
+    """A record boundary near each of `offsets`, then the end. The first is one already."""
     ranges = list(pairwise([*offsets, source.size]))
     tasks = [ranges[at : at + _RANGES_PER_TASK] for at in range(0, len(ranges), _RANGES_PER_TASK)]
     stretches = home.from_values(tasks).fold(partial(_stretches, source, offsets[0], sep), joined)
@@ -46,7 +33,8 @@ def scan(source: Source, offsets: list[int], sep: bytes, home: Partitions[Any]) 
     for stretch in stretches:
         if stretch.nul >= 0:
             raise source.fault(
-                stretch.nul, "a NUL byte, so this is not text. Save it again as CSV."
+                stretch.start + stretch.nul,
+                "a NUL byte, so this is not text. Save it again as CSV.",
             )
         if not inside or stretch.cut_if_inside is not None:
             cuts.append(stretch.start + ((stretch.cut_if_inside or 0) if inside else 0))
@@ -57,8 +45,7 @@ def scan(source: Source, offsets: list[int], sep: bytes, home: Partitions[Any]) 
             opening = stretch.start + stretch.effect.last_opening
     if inside:
         raise source.fault(opening, UNCLOSED)
-    evidence = [cell for stretch in stretches for cell in stretch.evidence]
-    return Scan(sorted({*cuts, source.size}), evidence)
+    return sorted({*cuts, source.size})
 
 
 def _stretches(
@@ -68,22 +55,7 @@ def _stretches(
     for start, stop in ranges:
         start = start if start == first else source.next_line(start)
         data = source.read(start, source.next_line(stop) if stop < source.size else stop)
-        nul = data.find(b"\0")
-        about = (quote_effect(data, sep), end_of_record(data, sep), odd_cells(data))
-        found.append(_Stretch(start, *about, start + nul if nul >= 0 else -1))
+        found.append(
+            _Stretch(start, quote_effect(data, sep), end_of_record(data, sep), data.find(b"\0"))
+        )
     return found
-
-
-def odd_cells(data: bytes) -> list[bytes]:
-    """The first cells that are not ASCII, which are all that says anything about the encoding."""
-    if data.isascii():
-        return []
-    odd = np.flatnonzero(np.frombuffer(data, np.uint8) > 127)
-    cells: list[bytes] = []
-    stop = 0
-    while len(cells) < EVIDENCE_CELLS and (index := odd.searchsorted(stop)) < len(odd):
-        found = _ODD_CELL.search(data, max(stop, odd[index] - _CONTEXT))
-        assert found is not None
-        cells.append(found[0])
-        stop = found.end()
-    return cells

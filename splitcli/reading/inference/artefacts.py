@@ -13,7 +13,7 @@ from splitcli.util.text import counted, listed, quoted
 def real_columns(
     written: list[str],
     names: list[str],
-    summary: TableEvidence,
+    evidence: TableEvidence,
     decisions: list[Decision],
     wanted: Collection[str],
 ) -> tuple[list[int], list[str]]:
@@ -33,7 +33,7 @@ def real_columns(
     if (
         0 in unnamed
         and decisions[0].kind is Kind.NUMERIC
-        and _is_index(summary.columns[0], summary.rows)
+        and _is_index(evidence.columns[0], evidence.rows)
     ):
         dropped.add(0)
         notes.append(

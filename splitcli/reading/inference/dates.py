@@ -55,6 +55,7 @@ class Dates:
 
     day_first: Array
     month_first: Array
+    ambiguous: Array  # both readings fit, and the text does not say which date it is
 
 
 def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
@@ -68,7 +69,7 @@ def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
             left = np.flatnonzero(np.isnat(day_first))
         except pa.ArrowInvalid:
             pass  # An impossible date: the general forms will single it out.
-    month_first = day_first.copy()
+    month_first, maybe_year_first = day_first.copy(), np.zeros(len(texts), bool)
     left = left[flags(texts.take(left), r"\d[-/.年 ] ?\d+[-/.月]|\d{4}-\d\d$|[A-Za-z]{3}")]
     for form in _FORMS:
         if not left.size:
@@ -83,9 +84,10 @@ def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
                 # 24-03-01 may also start with its year, so it settles nothing.
                 unsure = rows[flags(texts.take(rows), r"^\d\d-\d\d-(?:[0-2]\d|3[01])\b")]
                 unsure = unsure[np.isnat(month_first[unsure])]
-                month_first[unsure] = day_first[unsure] + np.timedelta64(1, "D")
+                month_first[unsure], maybe_year_first[unsure] = day_first[unsure], True
             left = left[~fits]
-    return Dates(day_first, month_first)
+    both = ~np.isnat(day_first) & ~np.isnat(month_first)
+    return Dates(day_first, month_first, both & ((day_first != month_first) | maybe_year_first))
 
 
 def with_format(texts: pd.Series, date_format: str) -> Array:

@@ -125,9 +125,7 @@ def _of_words(column: Words) -> Evidence:
     if column.dates is not None:
         one, other = column.dates.day_first, column.dates.month_first
         readings |= {DAY_FIRST: ~np.isnat(one), MONTH_FIRST: ~np.isnat(other)}
-        _note_two_ways(
-            evidence, "date", texts, readings[DAY_FIRST] & readings[MONTH_FIRST] & (one != other)
-        )
+        _note_two_ways(evidence, "date", texts, column.dates.ambiguous)
     evidence.fitting = Counter(
         {reading: int(counts[fits].sum()) for reading, fits in readings.items()}
     )

@@ -41,7 +41,8 @@ class FrameBuilder:
         if decision.kind is Kind.NUMERIC:
             if isinstance(column, Numbers):
                 return self._numbers(column.values, column.missing)
-            return self._numbers(*_parsed(column, decision.reading))
+            values, missing = _parsed(column, decision.reading)
+            return self._numbers(values, missing)
         if isinstance(column, Numbers):  # This partition has no filled cell.
             column = Words(np.full(rows, -1), pa.array([], pa.string()), False, np.zeros(0, bool))
         if decision.kind is Kind.CATEGORICAL:

@@ -41,13 +41,9 @@ class KindInference:
     notes: list[str] = field(default_factory=list)
     _orders: dict[str, str] = field(default_factory=dict)
 
-    def date_orders(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The columns that proved to be day first, and month first."""
-        day, month = (
-            sorted(n for n, own in self._orders.items() if own == order)
-            for order in (DAY_FIRST, MONTH_FIRST)
-        )
-        return tuple(day), tuple(month)
+    def proved(self, order: str) -> tuple[str, ...]:
+        """The columns whose dates showed this order of day and month."""
+        return tuple(sorted(name for name, own in self._orders.items() if own == order))
 
     def decide_all(self, names: list[str], columns: list[Evidence]) -> list[Decision]:
         self.notes = []
@@ -59,7 +55,8 @@ class KindInference:
         return decisions
 
     def _weigh_decimals(self, columns: list[Evidence]) -> None:
-        """Let the columns that show their decimal mark settle it for those that do not."""
+        """Let the columns that show their decimal mark settle it for those that do not. This is
+        the whole file's vote; `decimal_votes` had only the first rows."""
         votes: Counter[str] = Counter()
         for evidence in columns:
             point, comma = evidence.fitting["."], evidence.fitting[","]

@@ -1,28 +1,28 @@
-"""Numbers as people write them. Everything here works on whole Arrow arrays."""
+"""Numbers as people write them: `PATTERNS` says what one is, and the rest are quicker or looser."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from splitcli.reading.inference.markers import MARKERS
 from splitcli.util.arrays import Array
-
-_WORDS = ["NA", "N/A", "N.A.", "NaN", "NaT", "null", "None", "nil", "missing", "<NA>", "(null)"]
-MARKERS = frozenset(
-    [spelling for word in _WORDS for spelling in (word, word.lower(), word.upper(), word.title())]
-    + ["?", "-", "--", "---", "–", "—", ".", "..", "...", "…", "\\N", ":", "0000-00-00"]
-    + ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
-)
 
 _SPACE = "[ \xa0\u202f\u2009]"
 _MINUS = "[-−–]"
 _CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥￥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
 _INFINITY = r"(?i:inf(?:inity)?|∞)"
 _PLAIN = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_FIGURE = re.compile(
+    r"[<>]?[-+−(]?(?:[$€£¥₹] ?)?[-+−]?[.,]?\d[\d.,:/' \xa0\u202f+-]*"
+    r"(?:[eET][-+]?\d[\d:.+-]*)? ?(?:[%$€£Z)]|[AP]M)?"
+    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4}"
+)
 
 
 def _pattern(decimal: str) -> str:
@@ -41,7 +41,11 @@ PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
 
 
 def decimal_votes(cells: list[str]) -> dict[str, int]:
-    """How many of a few cells can be read with only this decimal mark."""
+    """How many of a few cells can be read with only this decimal mark.
+
+    This vote on the first rows picks the mark to parse with. Where it is not evident,
+    `KindInference` votes again, by column, on the whole file.
+    """
     marked = [cell for cell in cells if len(cell) < 40 and ("." in cell or "," in cell)]
     marked = [cell for cell in marked if re.search(r"\d[.,]\d", cell)]
     # Most files are settled by plain decimals, without compiling the full patterns.
@@ -51,6 +55,17 @@ def decimal_votes(cells: list[str]) -> dict[str, int]:
         return {mark: sum(mark in cell for cell in plain) for mark in ".,"}
     fits = [[bool(re.match(PATTERNS[mark], cell)) for mark in ".,"] for cell in marked]
     return {".": fits.count([True, False]), ",": fits.count([False, True])}
+
+
+def is_figure(cell: str) -> bool:
+    """Looks like a number or a date."""
+    return bool(_FIGURE.fullmatch(cell))
+
+
+def bare_decimals(cells: Sequence[str], decimal: str) -> bool:
+    """Whether they are all digits or empty, and some have this decimal mark."""
+    text, bare = "\n".join(cells) + "\n", rf"(?:-?[0-9]*+(?:{re.escape(decimal)}[0-9]++)?\n)*+"
+    return decimal in text and bool(re.fullmatch(bare, text))
 
 
 def rough_number(cell: str) -> float | None:

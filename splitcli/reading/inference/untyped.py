@@ -14,15 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.partitions.threads import THREADED_ROWS, each
-from splitcli.reading.inference.dates import LIKELY, Dates, parse_dates, with_format
-from splitcli.reading.inference.numbers import (
-    MARKERS,
-    PATTERNS,
-    Plain,
-    flags,
-    narrowed,
-    plain_numbers,
-)
+from splitcli.reading.inference.dates import LIKELY, MOMENT, Dates, parse_dates, with_format
+from splitcli.reading.inference.markers import MARKERS
+from splitcli.reading.inference.numbers import PATTERNS, Plain, flags, narrowed, plain_numbers
 from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.pieces import Piece
 from splitcli.table.columns import contiguous
@@ -76,17 +70,17 @@ class Untyped:
     left_out: Counter[str]
 
 
-def read_partition(request: ParseOptions, tasks: list[ReadTask]) -> Untyped:
+def read_partition(options: ParseOptions, tasks: list[ReadTask]) -> Untyped:
     # A table that is one partition still gets every thread, a piece to each.
     found, verbatim, left_outs, marks = zip(
-        *each(partial(_read_piece, request), tasks), strict=True
+        *each(partial(_read_piece, options), tasks), strict=True
     )
     by_column = list(zip(*found, strict=True))
     as_words = [
         at for at, pieces in enumerate(by_column) if not all(isinstance(p, Plain) for p in pieces)
     ]
     if any(_lost_text(piece) for at in as_words for piece in by_column[at]):
-        return read_partition(replace(request, as_words=frozenset(as_words)), tasks)
+        return read_partition(replace(options, as_words=frozenset(as_words)), tasks)
     left_out, decimals = sum(left_outs, Counter[str]()), frozenset(marks)
     wordy, is_long = (
         set(as_words),
@@ -99,25 +93,25 @@ def read_partition(request: ParseOptions, tasks: list[ReadTask]) -> Untyped:
             threaded=is_long,
         )
     )
-    for at, words in zip(as_words, _words([joined[at] for at in as_words], request), strict=True):
+    for at, words in zip(as_words, _words([joined[at] for at in as_words], options), strict=True):
         joined[at] = words
     rows = len(joined[0].codes if isinstance(joined[0], Words) else joined[0].values)
     return Untyped(rows, joined, list(map(pa.chunked_array, zip(*verbatim, strict=True))), left_out)
 
 
 def _read_piece(
-    request: ParseOptions, task: ReadTask
+    options: ParseOptions, task: ReadTask
 ) -> tuple[list[Any], list[pa.Array], Counter[str], str]:
-    as_text: Container[int] = {*request.as_words, *request.verbatim}
-    if request.na or request.date_format or task.order:
+    as_text: Container[int] = {*options.as_words, *options.verbatim}
+    if options.na or options.date_format or task.order:
         as_text = range(MAX_COLUMNS)
-    cells = task.piece.read(request.keep_empty_rows, as_text)
+    cells = task.piece.read(options.keep_empty_rows, as_text)
     columns = cells.columns if task.order is None else [cells.columns[at] for at in task.order]
     typed = [
-        _as_text(column) if at in request.as_words else _try_numbers(column, cells.decimal, request)
+        _as_text(column) if at in options.as_words else _try_numbers(column, cells.decimal, options)
         for at, column in enumerate(columns)
     ]
-    verbatim = [_as_text(columns[at]) for at in request.verbatim]
+    verbatim = [_as_text(columns[at]) for at in options.verbatim]
     return typed, verbatim, cells.left_out, cells.decimal or "."
 
 
@@ -131,14 +125,14 @@ def _as_text(cells: Plain | pa.Array) -> pa.Array:
     return cells if cells.type == pa.string() else cells.cast(pa.string())
 
 
-def _try_numbers(cells: pa.Array, decimal: str | None, request: ParseOptions) -> Plain | pa.Array:
+def _try_numbers(cells: pa.Array, decimal: str | None, options: ParseOptions) -> Plain | pa.Array:
     if cells.type != pa.string():
         return Plain(cells)
-    if request.date_format is not None:
+    if options.date_format is not None:
         first = pd.Series(cells.drop_null()[:1].to_pylist(), dtype=str)
-        if not np.isnat(with_format(first, request.date_format)).all():
+        if not np.isnat(with_format(first, options.date_format)).all():
             return cells
-    return plain_numbers(cells, decimal, request.na) or cells
+    return plain_numbers(cells, decimal, options.na) or cells
 
 
 def _numbers(pieces: tuple[Plain, ...], decimals: frozenset[str]) -> Numbers:
@@ -166,16 +160,16 @@ def _coded(pieces: tuple[Plain | pa.Array, ...]) -> pa.DictionaryArray:
     return contiguous(pa.chunked_array(map(_as_text, pieces)).dictionary_encode())
 
 
-def _words(coded: list[pa.DictionaryArray], request: ParseOptions) -> list[Words]:
-    """All columns' distinct texts are judged together, as a wide table has thousands."""
+def _words(coded: list[pa.DictionaryArray], options: ParseOptions) -> list[Words]:
+    """All columns' distinct texts are examined together, as a wide table has thousands."""
     if not coded:
         return []
     written = pa.concat_arrays([column.dictionary for column in coded])
     texts = _cleaned(written)
     changed = pc.not_equal(texts, written).to_numpy(zero_copy_only=False)
     marker = pc.is_in(texts, pa.array(list(MARKERS))).to_numpy(zero_copy_only=False)
-    empty = pc.is_in(texts, pa.array(["", *request.na])).to_numpy(zero_copy_only=False)
-    likely = flags(texts, LIKELY if request.date_format is None else r"\d") & ~marker & ~empty
+    empty = pc.is_in(texts, pa.array(["", *options.na])).to_numpy(zero_copy_only=False)
+    likely = flags(texts, LIKELY if options.date_format is None else r"\d") & ~marker & ~empty
     found, stop = [], 0
     for column in coded:
         own = slice(stop, stop := stop + len(column.dictionary))
@@ -189,7 +183,7 @@ def _words(coded: list[pa.DictionaryArray], request: ParseOptions) -> list[Words
         words = Words(
             codes, some, bool((changed[own] | empty[own]).any()), marker[own] & ~empty[own]
         )
-        found.append(_judged(words, likely[own], request) if likely[own].any() else words)
+        found.append(_with_readings(words, likely[own], options) if likely[own].any() else words)
     return found
 
 
@@ -201,18 +195,23 @@ def _cleaned(texts: pa.Array) -> pa.Array:
     return pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\xa0", " ")
 
 
-def _judged(words: Words, likely: Array, request: ParseOptions) -> Words:
+def _with_readings(words: Words, likely: Array, options: ParseOptions) -> Words:
     places = np.flatnonzero(likely)
     texts = narrowed(words.texts.take(places))
     fits = {mark: np.zeros(len(likely), bool) for mark in PATTERNS}
     for mark, pattern in PATTERNS.items():
         fits[mark][places] = flags(texts, pattern)
-    if request.date_format is None:
+    if options.date_format is None:
         others = np.flatnonzero(~(fits["."] | fits[","])[places])
         places, texts = places[others], texts.take(others)
     if not len(places):
         return replace(words, fits=fits)
-    parsed = parse_dates(texts, request.date_format)
-    readings = np.full((2, len(likely)), "NaT", parsed.day_first.dtype)
-    readings[:, places] = parsed.day_first, parsed.month_first
-    return replace(words, fits=fits, dates=None if np.isnat(readings).all() else Dates(*readings))
+    parsed = parse_dates(texts, options.date_format)
+    day_first, month_first = readings = np.full((2, len(likely)), "NaT", MOMENT)
+    ambiguous = np.zeros(len(likely), bool)
+    readings[:, places], ambiguous[places] = (
+        (parsed.day_first, parsed.month_first),
+        parsed.ambiguous,
+    )
+    dates = None if np.isnat(readings).all() else Dates(day_first, month_first, ambiguous)
+    return replace(words, fits=fits, dates=dates)
