@@ -4,6 +4,10 @@ import numpy as np
 import pandas as pd
 
 
+def days_on(days):
+    return np.datetime64("2024-01-01") + days.astype(int) * np.timedelta64(1, "D")
+
+
 def random_table(seed, rows, criterion, weighted=False):
     rng = np.random.default_rng(seed)
     signal = rng.normal(size=rows)
@@ -26,8 +30,7 @@ def random_table(seed, rows, criterion, weighted=False):
             "outliers": outliers,
             "zeros": np.where(rng.random(rows) < 0.7, 0, np.exp(signal * 5)),
             "huge": with_gaps(pd.array(2**62 + rng.integers(0, 300, rows), "Int64"), 0.1),
-            "when": np.datetime64("2024-01-01")
-            + (signal * 30 + rng.integers(0, 200, rows)).astype(int),
+            "when": days_on(signal * 30 + rng.integers(0, 200, rows)),
             "few": with_gaps(levels(3), 0.1),
             "more": with_gaps(levels(6), 0.05),
         }

@@ -4,15 +4,14 @@ import pytest
 from conftest import CUSTOMERS, LATER, saved
 from findings import named
 from running import cli
+from tables import days_on
 
 import splitcli
 
 
 def test_counters_and_dates_may_move_on_but_not_change_unit(clean):
     serial = np.arange(len(clean))
-    frame = clean.assign(
-        row=serial, day=np.datetime64("2020-01-01") + serial // 3, epoch=1.7e9 + serial * 999.5
-    )
+    frame = clean.assign(row=serial, day=days_on(serial // 3), epoch=1.7e9 + serial * 999.5)
     old, new = frame[:750], frame[750:].assign(extra=1)
     baseline = splitcli.baseline(old, "churned")
     report = splitcli.check(new, baseline=baseline)
@@ -30,7 +29,7 @@ def test_counters_and_dates_may_move_on_but_not_change_unit(clean):
         (lambda n: (n % 5 == 0) * n * 0.01, lambda n: (n % 5 == 0) * n * 1.0),
         (lambda n: n % 2 + 1, lambda n: n % 2 * 2),
         (lambda n: 1, lambda n: 0),
-        (lambda n: np.datetime64("2024-01-01") + n // 9, lambda n: np.datetime64("1970-01-01")),
+        (lambda n: days_on(n // 9), lambda n: np.datetime64("1970-01-01")),
     ],
 )
 def test_both_gates_see_a_collapse_or_a_change_in_a_tail(old, new):
@@ -46,7 +45,7 @@ def test_both_gates_see_a_collapse_or_a_change_in_a_tail(old, new):
 
 def test_keys_that_repeat_and_dates_as_numbers_may_move_on():
     n = np.arange(3000)
-    days = pd.Series(np.datetime64("2024-01-01") + n // 30).dt.strftime("%Y%m%d").astype(int)
+    days = pd.Series(days_on(n // 30)).dt.strftime("%Y%m%d").astype(int)
     frame = pd.DataFrame(
         {
             "order": n // 3,
