@@ -138,16 +138,13 @@ def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
 def _is_searchable(before: _Sample, now: _Sample, feature: Feature) -> bool:
     """Not if its values just move on, or if its levels are too many to list."""
     summary = now.summary[feature.name]
-    for one in (feature.summary, summary):
-        if one.kind is Kind.CATEGORICAL and (
-            one.levels is None or 2 * len(one.levels) > MAX_GATHERED_LEVELS
-        ):
-            return False
+    levels = [one.levels for one in (feature.summary, summary) if one.kind is Kind.CATEGORICAL]
+    if any(some is None or 2 * len(some) > MAX_GATHERED_LEVELS for some in levels):
+        return False
     if feature.kind is Kind.EMPTY:
         return True
-    if not moves_on(
-        feature, ValueCounts.of(before.parts, partial(filled_keys, feature), None).distinct
-    ):
+    values = ValueCounts.of(before.parts, partial(filled_keys, feature), None)
+    if not moves_on(feature, values.distinct):
         return True
     if (ends := feature.summary.extremes) is None:
         return False
@@ -159,16 +156,13 @@ def _best_splits(before: _Sample, now: _Sample, names: list[str]) -> dict[str, S
     """Each table gets the same total weight, so that the smaller one is not drowned out."""
     if not names:
         return {}
-    kinds, every = (
-        {name: before.summary[name].kind for name in names},
-        unique_names([*names, "table", "weight"]),
-    )
-    old, new = (
-        sample.parts.view(partial(_labelled, kinds, sample.names, every[-2:], label, other.rows))
-        for label, (sample, other) in enumerate([(before, now), (now, before)])
-    )
-    weight = None if before.rows == now.rows else every[-1]
-    options = SplitOptions(every[-2], split=SplitMode.BINARY, weight=weight, include=names)
+    *_, label, weight = every = unique_names([*names, "table", "weight"])
+    as_levels = {name: before.summary[name].kind is Kind.CATEGORICAL for name in names}
+    labelled = partial(_labelled, as_levels)
+    old = before.parts.view(partial(labelled, before.names, {label: 0, weight: now.rows}))
+    new = now.parts.view(partial(labelled, now.names, {label: 1, weight: before.rows}))
+    weighted_by = None if before.rows == now.rows else weight
+    options = SplitOptions(label, split=SplitMode.BINARY, weight=weighted_by, include=names)
     ranking = rank(Splitter(prepare(_Stacked(every, old.followed_by(new)), options)), options)
     return {split.feature: split for split in ranking.features}
 
@@ -181,17 +175,12 @@ class _Stacked(Table):
 
 
 def _labelled(
-    kinds: dict[str, Kind],
-    names: dict[str, str],
-    labels: list[str],
-    is_new: int,
-    weight: int,
-    columns: Columns,
+    as_levels: dict[str, bool], names: dict[str, str], constants: dict[str, int], columns: Columns
 ) -> Columns:
-    own = {name: columns[names[name]] for name in kinds}
-    own |= {name: own[name].as_levels() for name, kind in kinds.items() if kind is Kind.CATEGORICAL}
+    own = {name: columns[names[name]] for name in as_levels}
+    own |= {name: own[name].as_levels() for name, wanted in as_levels.items() if wanted}
     size = len(next(iter(own.values())))
-    for label, value in zip(labels, (is_new, weight), strict=True):
+    for label, value in constants.items():
         own[label] = Column(Kind.NUMERIC, np.full(size, value), np.zeros(size, bool))
     return own
 
@@ -229,10 +218,8 @@ def _grown(split: Split, before: _Sample, now: _Sample) -> _Candidate | None:
     if not split.branches:
         return None
     branch = max(split.branches, key=lambda one: one.group.counts[1] - one.group.counts[0])
-    weights = (1, 1) if before.rows == now.rows else (now.rows, before.rows)
-    old, new = (
-        round(count / weight) for count, weight in zip(branch.group.counts, weights, strict=True)
-    )
+    old_weight, new_weight = (1, 1) if before.rows == now.rows else (now.rows, before.rows)
+    old, new = map(round, np.divide(branch.group.counts, (old_weight, new_weight)).tolist())
     levels = sum(len(one.rule.levels or ()) + one.rule.missing for one in split.branches)
     if split.kind is Kind.CATEGORICAL:
         return _Candidate(branch.rule, old, new, log_tries=(levels - 2) * math.log(2))
@@ -244,12 +231,10 @@ def _commonest_level(name: str, before: _Sample, now: _Sample) -> _Candidate | N
     if before.summary[name].kind is not Kind.CATEGORICAL:
         return None
     samples = (before, now)
-    levels = sorted(
-        {x for s in samples for x in common_levels(s.parts, s.names[name], LARGE_SHIFT)}
-    )
-    old, new = (np.array(level_rows(s.parts, s.names[name], levels)[:-1]) for s in samples)
-    if not levels:
+    common = (common_levels(s.parts, s.names[name], LARGE_SHIFT) for s in samples)
+    if not (levels := sorted(set().union(*common))):
         return None
+    old, new = (np.array(level_rows(s.parts, s.names[name], levels)[:-1]) for s in samples)
     at = int(np.abs(old / before.rows - new / now.rows).argmax())
     rule = Rule(name, levels=(levels[at],))
     return _Candidate(rule, int(old[at]), int(new[at]), math.log(INDEPENDENT_CUTS))

@@ -43,9 +43,8 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
     dataset = prepare(table, options)
     require_rows(table.source, dataset.rows)
     # Copies of a row identify it no less, so a table with repeats needs larger groups.
-    min_rows = math.ceil(
-        MIN_GROUP_ROWS * dataset.rows / without_repeats(dataset).blocks.fold(len, added)
-    )
+    distinct = without_repeats(dataset).blocks.fold(len, added)
+    min_rows = math.ceil(MIN_GROUP_ROWS * dataset.rows / distinct)
     splits, target = _best_splits(dataset, options, min_rows), dataset.target
     names = [feature.name for feature in dataset.all_features]
     parts = table.columns([target.name, *names])

@@ -27,29 +27,23 @@ class _Counted:
     @staticmethod
     def merge(parts: list[_Counted]) -> _Counted:
         branches = [part.branches for part in parts if part.branches is not None]
-        return _Counted(
-            added([part.counts for part in parts]), NodeStats.merge(branches) if branches else None
-        )
+        counts = added([part.counts for part in parts])
+        return _Counted(counts, NodeStats.merge(branches) if branches else None)
 
 
 def recount(
     parts: Partitions[Columns], baselines: list[ColumnBaseline], task: Task, names: dict[str, str]
 ) -> list[ColumnBaseline]:
     """The first is the target's. `names` are the columns' names in this table."""
-    count = partial(_count, baselines, task, names)
-    return list(
-        map(_with_counts, baselines, parts.fold(count, partial(merge_each, _Counted.merge)))
-    )
+    count, merge = partial(_count, baselines, task, names), partial(merge_each, _Counted.merge)
+    return list(map(_with_counts, baselines, parts.fold(count, merge)))
 
 
 def _count(
     baselines: list[ColumnBaseline], task: Task, names: dict[str, str], columns: Columns
 ) -> list[_Counted]:
-    own = [columns[names[baseline.name]] for baseline in baselines]
-    own = [
-        c.as_levels() if b.kind is Kind.CATEGORICAL else c
-        for b, c in zip(baselines, own, strict=True)
-    ]
+    found = ((columns[names[baseline.name]], baseline.kind) for baseline in baselines)
+    own = [column.as_levels() if kind is Kind.CATEGORICAL else column for column, kind in found]
     known = np.flatnonzero(~own[0].missing)
     classes = len(baselines[0].buckets) if task is Task.CLASSIFICATION else 0
     target = _buckets(baselines[0], own[0]) if classes else own[0].values.astype(float)

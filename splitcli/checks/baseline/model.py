@@ -132,13 +132,11 @@ def _record(column: ColumnBaseline) -> dict[str, Any]:
     record["counts"] = list(column.counts)
     if column.branches:
         record["share"] = column.share
-        record["branches"] = [
-            {"rule": branch.rule.to_dict(), "rows": branch.rows}
-            | (
-                {"counts": list(branch.counts)}
-                if branch.counts
-                else {"mean": branch.mean, "variance": branch.variance}
-            )
-            for branch in column.branches
-        ]
+        record["branches"] = list(map(_branch_record, column.branches))
     return record
+
+
+def _branch_record(branch: BranchStats) -> dict[str, Any]:
+    moments = {"mean": branch.mean, "variance": branch.variance}
+    target = {"counts": list(branch.counts)} if branch.counts else moments
+    return {"rule": branch.rule.to_dict(), "rows": branch.rows, **target}

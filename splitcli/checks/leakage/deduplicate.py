@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,15 +20,10 @@ NEAR_KEY_ROWS = 8
 MOST_COPIES = 4
 
 
-@dataclass(frozen=True)
-class _Thinning:
-    divisor: int | None  # keep one copy in so many, or just one
-
-    def __call__(self, block: CodedRows) -> CodedRows:
-        before, _ = copy_numbers(row_hashes(block))
-        return block.take(
-            np.flatnonzero(before % self.divisor == 0 if self.divisor else before == 0)
-        )
+def _thinned(divisor: int | None, block: CodedRows) -> CodedRows:
+    """Keep one copy in so many, or just one."""
+    before, _ = copy_numbers(row_hashes(block))
+    return block.take(np.flatnonzero(before % divisor == 0 if divisor else before == 0))
 
 
 def without_repeats(dataset: Dataset) -> Dataset:
@@ -46,7 +42,7 @@ def without_repeats(dataset: Dataset) -> Dataset:
     if not copied and divisor == 1:
         return dataset
     blocks = with_copies_together(dataset).blocks
-    return replace(dataset, blocks=blocks.map(_Thinning(None if copied else divisor)))
+    return replace(dataset, blocks=blocks.map(partial(_thinned, None if copied else divisor)))
 
 
 def _most_values(dataset: Dataset) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -44,6 +44,7 @@ CONFINED_CHANCE = 1e-6
 # More classes than this are pooled in turn by size, which a leak survives.
 MOST_CLASSES = 16
 CLASSES_AT_ONCE = 4
+_Cells = Callable[[CodedRows], Array]
 
 
 @dataclass(frozen=True)
@@ -59,18 +60,14 @@ def find_leaks(context: Context) -> Iterator[Finding]:
     dataset, options = context.dataset, context.options
     stage("Looking for leaks")
     scorer = _LeakScorer(without_repeats(dataset), context.asked.max_leak)
-    leaks = list(
-        filter(None, for_each(dataset.blocks, scorer.leak, dataset.features + dataset.hashed))
-    )
-    leaks.sort(key=lambda leak: leak.feature.name)
+    scored = for_each(dataset.blocks, scorer.leak, dataset.features + dataset.hashed)
+    leaks = sorted(filter(None, scored), key=lambda leak: leak.feature.name)
     problem, best = problem_of(dataset, options), _best_branches(dataset, options, leaks)
     for leak in leaks:
         name = leak.feature.name
         branches = best.get(name) or _missing_branches(dataset, leak.feature)
-        remedy = (
-            f"Remove it. If it is known before {dataset.target.name} is, "
-            f"accept it with --allow {shell_word(name)}"
-        )
+        allow = f"accept it with --allow {shell_word(name)}"
+        remedy = f"Remove it. If it is known before {dataset.target.name} is, {allow}"
         rule = branch_evidence(problem, branches)
         yield Finding("leak", name, leak.message, rule, remedy, leak.value, leak.limit)
 
@@ -78,7 +75,7 @@ def find_leaks(context: Context) -> Iterator[Finding]:
 class _LeakScorer:
     def __init__(self, dataset: Dataset, max_leak: float | None) -> None:
         self.dataset, self.max_leak = dataset, max_leak
-        self.totals = totals = Frontier.root(dataset).totals
+        totals = Frontier.root(dataset).totals
         self.rows = self.effective_rows = int(totals.rows[0])
         if totals.regression:
             encodings = [TargetEncoding(_number, totals.mean)]
@@ -86,18 +83,15 @@ class _LeakScorer:
             shares = totals.counts[:, 0] / totals.weight[0]
             pool = np.argsort(np.argsort(-shares.round(12), kind="stable")) % MOST_CLASSES
             mean = np.bincount(pool, shares)[: 1 if len(shares) == 2 else None]
-            groups = np.array_split(np.arange(len(mean)), -(-len(mean) // CLASSES_AT_ONCE))
-            encodings = [
-                TargetEncoding(partial(_one_hot, pool, some), mean[some]) for some in groups
-            ]
+            chunks = np.array_split(np.arange(len(mean)), -(-len(mean) // CLASSES_AT_ONCE))
+            encodings = [TargetEncoding(partial(_one_hot, pool, at), mean[at]) for at in chunks]
             # A rare class is only as well known as it has rows.
             self.effective_rows = min(self.rows, round(2 * self.rows * (1 - shares.max())) or 1)
         self.leave_one_out = LeaveOneOut(dataset, encodings)
 
     def leak(self, feature: Feature) -> _Leak | None:
-        return self._predicts(feature) or (
-            self._missingness(feature) if feature.summary.missing else None
-        )
+        found = self._predicts(feature)
+        return self._missingness(feature) if not found and feature.summary.missing else found
 
     def _limit(self, usual: float, rows: float) -> float:
         if self.max_leak is not None:
@@ -110,42 +104,33 @@ class _LeakScorer:
         score = _checked(feature, self.leave_one_out.score(predictor))
         if score < (COPY_LIMIT if self.max_leak is None else self.max_leak) or score <= 0:
             return None
-        limit = self._limit(
-            COPY_LIMIT if self._is_like_target(feature) else LEAK_LIMIT, self.effective_rows
-        )
+        usual = COPY_LIMIT if self._is_like_target(feature) else LEAK_LIMIT
+        limit = self._limit(usual, self.effective_rows)
         figures = f"{score:.2f} out of sample; limit {limit:.2f}"
         message = f"predicts {dataset.target.name} too well ({figures})"
         return _Leak(feature, message, score, limit) if score >= limit else None
 
     def _is_like_target(self, feature: Feature) -> bool:
-        if not self.dataset.classes or feature.hashed:
+        dataset = self.dataset
+        if not dataset.classes or feature.hashed:
             return False
-        values = ValueCounts.of(
-            self.dataset.blocks, self.dataset.cells(feature), feature.missing_key
-        )
-        return values.distinct <= self.dataset.classes
+        values = ValueCounts.of(dataset.blocks, dataset.cells(feature), feature.missing_key)
+        return values.distinct <= dataset.classes
 
     def _missingness(self, feature: Feature) -> _Leak | None:
         dataset = self.dataset
         stats = _missing_totals(dataset, feature)
         if stats.rows.min() >= MIN_FILLED_OR_MISSING:
             is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
-            leave_one_out = LeaveOneOut(
-                dataset, [TargetEncoding(is_missing, stats.weight[1:] / stats.weight.sum())]
-            )
-            score = _checked(feature, leave_one_out.score(self._by_target))
+            encoding = TargetEncoding(is_missing, stats.weight[1:] / stats.weight.sum())
+            by_target = Predictor(_target_keys, stats.regression, None)
+            score = _checked(feature, LeaveOneOut(dataset, [encoding]).score(by_target))
             limit = self._limit(LEAK_LIMIT, 2 * stats.rows.min())
             if score >= limit and score > 0:
-                message = (
-                    f"{dataset.target.name} predicts whether it is missing "
-                    f"({score:.2f} out of sample; limit {limit:.2f})"
-                )
+                figures = f"{score:.2f} out of sample; limit {limit:.2f}"
+                message = f"{dataset.target.name} predicts whether it is missing ({figures})"
                 return _Leak(feature, message, score, limit, by_missing=True)
         return self._confined(feature, stats.take(slice(1)))
-
-    @cached_property
-    def _by_target(self) -> Predictor:
-        return Predictor(_target_keys, self.totals.regression, None)
 
     def _confined(self, feature: Feature, filled: NodeStats) -> _Leak | None:
         """Its filled rows all lie in one class, or in one tail of a numeric target."""
@@ -161,15 +146,11 @@ class _LeakScorer:
             return None
         count = int(filled.rows[0])
         chance = math.exp(log_choose(candidates, count) - log_choose(self.rows, count))
-        message = (
-            f"is filled only in {place} of {self.dataset.target.name} "
-            f"(chance {max(chance, 1e-300):.0e}; limit {CONFINED_CHANCE:.0e})"
-        )
-        return (
-            _Leak(feature, message, chance, CONFINED_CHANCE, by_missing=True)
-            if chance < CONFINED_CHANCE
-            else None
-        )
+        if chance >= CONFINED_CHANCE:
+            return None
+        figures = f"chance {max(chance, 1e-300):.0e}; limit {CONFINED_CHANCE:.0e}"
+        message = f"is filled only in {place} of {self.dataset.target.name} ({figures})"
+        return _Leak(feature, message, chance, CONFINED_CHANCE, by_missing=True)
 
 
 def _checked(feature: Feature, score: float) -> float:
@@ -188,7 +169,7 @@ def _one_hot(pool: Array, classes: Array, block: CodedRows) -> Array:
     return pool.take(block.target) == classes[:, None]
 
 
-def _is_missing(cells: Callable[[CodedRows], Array], missing_key: int, block: CodedRows) -> Array:
+def _is_missing(cells: _Cells, missing_key: int, block: CodedRows) -> Array:
     return (cells(block) == missing_key)[None]
 
 
@@ -206,18 +187,13 @@ def _class_rows(label: int, block: CodedRows) -> int:
 
 def _missing_totals(dataset: Dataset, feature: Feature) -> NodeStats:
     """Of the filled rows, then the missing ones."""
-    is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
-    return dataset.blocks.fold(
-        partial(_stats_by_missing, is_missing, dataset.classes), NodeStats.merge
-    )
+    count = partial(_stats_by_missing, dataset.cells(feature), feature.missing_key, dataset.classes)
+    return dataset.blocks.fold(count, NodeStats.merge)
 
 
-def _stats_by_missing(
-    is_missing: Callable[[CodedRows], Array], classes: int, block: CodedRows
-) -> NodeStats:
-    return NodeStats.of(
-        is_missing(block)[0].astype(np.intp), 2, block.target, block.weight, classes
-    )
+def _stats_by_missing(cells: _Cells, missing_key: int, classes: int, block: CodedRows) -> NodeStats:
+    node = (cells(block) == missing_key).astype(np.intp)
+    return NodeStats.of(node, 2, block.target, block.weight, classes)
 
 
 def _missing_branches(dataset: Dataset, feature: Feature) -> tuple[Branch, ...]:

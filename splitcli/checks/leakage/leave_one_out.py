@@ -60,9 +60,7 @@ class LeaveOneOut:
 
     def __init__(self, dataset: Dataset, encodings: list[TargetEncoding]) -> None:
         self.blocks, self.weighted, self.encodings = dataset.blocks, dataset.weighted, encodings
-        self.total_error = sum(
-            self.blocks.fold(encoding.squared_error, added) for encoding in encodings
-        )
+        self.total_error = sum(self.blocks.fold(one.squared_error, added) for one in encodings)
 
     def score(self, predictor: Predictor) -> float:
         if not self.total_error:
@@ -72,10 +70,8 @@ class LeaveOneOut:
         return max(score, self._share(predictor, WIDE_REACH)) if promising else score
 
     def _share(self, predictor: Predictor, reach: int) -> float:
-        return float(
-            sum(self._explained(predictor, reach, encoding) for encoding in self.encodings)
-            / self.total_error
-        )
+        explained = sum(self._explained(predictor, reach, one) for one in self.encodings)
+        return float(explained / self.total_error)
 
     def _explained(self, predictor: Predictor, reach: int, encoding: TargetEncoding) -> float:
         ranges = by_value(self.blocks, partial(encoding.values, predictor.keys))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import re
 import unicodedata
-from dataclasses import dataclass
 from itertools import pairwise
 
 from splitcli.errors import SplitError
@@ -39,18 +38,13 @@ TAIL_BYTES = 1 << 14
 _OTHER_FORMAT = re.compile(rb'\s*(?:\[?\s*\{\s*"|\[\s*\[|<(?:\?xml|!doctype|html|table)\b)', re.I)
 
 
-@dataclass(frozen=True)
-class _Text:
-    source: Source
-    start: int  # past the byte-order mark
-    encoding: str
-    original_encoding: str
-
-
 def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> OpenedFile:
-    text = _as_text(source, options, runtime)
-    source, encoding = text.source, text.encoding
-    start, lines, dialect = _beginning(text, options)
+    encoding = written_in = _encoding(source, options)
+    if encoding.startswith(("utf-7", "iso2022")) or "a\n".encode(encoding) != b"a\n":
+        source, encoding = as_utf8(source, encoding, runtime), "utf-8"
+    elif b"\0" in source.read(0, 64):
+        raise not_text(source.name)
+    start, lines, dialect = _beginning(source, options)
     cuts = _cuts(source, start, lines, dialect, runtime)
     records = split_records(lines, start, dialect, encoding)
     heading = _heading(source, records, encoding, options)
@@ -66,7 +60,7 @@ def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> Op
     ]
     about = {
         "format": "csv",
-        "encoding": text.original_encoding,
+        "encoding": written_in,
         "separator": " " if dialect.gap else dialect.sep,
         "header": heading.header is not None,
         "lines_above": source.line_at((above or heading.body)[0].start) - 1,
@@ -80,19 +74,14 @@ def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> Op
     )
 
 
-def _as_text(source: Source, options: ReadOptions, runtime: Runtime) -> _Text:
+def _encoding(source: Source, options: ReadOptions) -> str:
     given = options.encoding or ("utf-8" if source.read(0, 3) == codecs.BOM_UTF8 else None)
-    encoding = original = codecs.lookup(given or detect_encoding(source)).name.removesuffix("-sig")
-    if encoding.startswith(("utf-7", "iso2022")) or "a\n".encode(encoding) != b"a\n":
-        source, encoding = as_utf8(source, encoding, runtime), "utf-8"
-    elif b"\0" in source.read(0, 64):
-        raise not_text(source.name)
-    return _Text(source, 3 if source.read(0, 3) == codecs.BOM_UTF8 else 0, encoding, original)
+    return codecs.lookup(given or detect_encoding(source)).name.removesuffix("-sig")
 
 
-def _beginning(text: _Text, options: ReadOptions) -> tuple[int, list[bytes], Dialect]:
+def _beginning(source: Source, options: ReadOptions) -> tuple[int, list[bytes], Dialect]:
     """Where to look for the table, the first lines from there, and how they are separated."""
-    source, start, sep = text.source, text.start, options.sep
+    start, sep = 3 if source.read(0, 3) == codecs.BOM_UTF8 else 0, options.sep
     declared = declared_separator(source.read(start, source.next_line(start)))
     for _ in range(max(options.skip or 0, bool(declared))):
         if (start := source.next_line(start)) == source.size:

@@ -13,6 +13,7 @@ from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.source import Source
 
 _RANGES_PER_TASK = 4
+_NUL = "a NUL byte, so this is not text. Save it again as CSV."
 UNCLOSED = 'a quote opens here and is never closed. Close it, or write it as "" inside quotes.'
 
 
@@ -32,10 +33,7 @@ def find_cuts(source: Source, offsets: list[int], sep: bytes, home: Partitions[A
     cuts, inside, opening = [], False, 0
     for stretch in stretches:
         if stretch.nul >= 0:
-            raise source.fault(
-                stretch.start + stretch.nul,
-                "a NUL byte, so this is not text. Save it again as CSV.",
-            )
+            raise source.fault(stretch.start + stretch.nul, _NUL)
         if not inside or stretch.cut_if_inside is not None:
             cuts.append(stretch.start + ((stretch.cut_if_inside or 0) if inside else 0))
         if inside and stretch.start - opening > 2 * MAX_CELL_BYTES:
@@ -55,7 +53,6 @@ def _stretches(
     for start, stop in ranges:
         start = start if start == first else source.next_line(start)
         data = source.read(start, source.next_line(stop) if stop < source.size else stop)
-        found.append(
-            _Stretch(start, quote_effect(data, sep), end_of_record(data, sep), data.find(b"\0"))
-        )
+        effect, cut = quote_effect(data, sep), end_of_record(data, sep)
+        found.append(_Stretch(start, effect, cut_if_inside=cut, nul=data.find(b"\0")))
     return found

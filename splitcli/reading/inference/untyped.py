@@ -82,17 +82,8 @@ def read_partition(options: ParseOptions, tasks: list[ReadTask]) -> Untyped:
     if any(_lost_text(piece) for at in as_words for piece in by_column[at]):
         return read_partition(replace(options, as_words=frozenset(as_words)), tasks)
     left_out, decimals = sum(left_outs, Counter[str]()), frozenset(marks)
-    wordy, is_long = (
-        set(as_words),
-        sum(task.piece.cells for task in tasks) > THREADED_ROWS * len(by_column),
-    )
-    joined: list[Any] = list(
-        each(
-            lambda at: _coded(by_column[at]) if at in wordy else _numbers(by_column[at], decimals),
-            range(len(by_column)),
-            threaded=is_long,
-        )
-    )
+    is_long = sum(task.piece.cells for task in tasks) > THREADED_ROWS * len(by_column)
+    joined: list[Any] = list(each(partial(_joined, decimals), by_column, threaded=is_long))
     for at, words in zip(as_words, _words([joined[at] for at in as_words], options), strict=True):
         joined[at] = words
     rows = len(joined[0].codes if isinstance(joined[0], Words) else joined[0].values)
@@ -156,7 +147,9 @@ def _numbers(pieces: tuple[Plain, ...], decimals: frozenset[str]) -> Numbers:
     return Numbers(values, missing, markers, decimals)
 
 
-def _coded(pieces: tuple[Plain | pa.Array, ...]) -> pa.DictionaryArray:
+def _joined(decimals: frozenset[str], pieces: tuple[Any, ...]) -> Numbers | pa.DictionaryArray:
+    if all(isinstance(piece, Plain) for piece in pieces):
+        return _numbers(pieces, decimals)
     return contiguous(pa.chunked_array(map(_as_text, pieces)).dictionary_encode())
 
 
