@@ -109,12 +109,10 @@ def not_text(name: str) -> SplitError:
 
 
 def detect_encoding(source: Source) -> str:
-    """chardet reads only the start of what it is given, so it gets the cells that are not ASCII.
+    """chardet reads only the start of what it is given, so it gets the lines that are not ASCII.
     UTF-16 and -32 show at the start, by their NULs, and cannot be cut into lines as bytes."""
     if b"\0" not in (sample := source.read(0, DETECTION_BYTES)):
-        lines = b"".join(islice(_lines_not_ascii(source), DETECTION_LINES))
-        cells = re.findall(rb"(?s)[^,;\t\r\n]+.?", lines)
-        sample = b"".join(cell for cell in cells if not cell.isascii())
+        sample = b"".join(islice(_lines_not_ascii(source), DETECTION_LINES))
     if not sample:
         return "utf-8"
     import chardet
