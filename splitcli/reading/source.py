@@ -117,8 +117,8 @@ def detect_encoding(source: Source) -> str:
         return "utf-8"
     import chardet
 
-    guess = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    if guess is None:
+    found = chardet.detect(sample, max_bytes=STEP, include_encodings=_ENCODINGS, compat_names=False)
+    if (guess := found["encoding"]) is None:
         raise not_text(source.name)
     return guess
 

@@ -38,6 +38,11 @@ def test_a_code_page_is_found_even_if_its_first_byte_comes_late(word, encoding):
     assert "--encoding" in cli("inspect", "table.csv").err
 
 
+def test_a_code_page_is_found_at_the_end_of_a_very_long_line():
+    content = ("x,y\n" + "a" * 300_000 + ",Crème brûlée à Montréal\nb,c\n").encode("cp1252")
+    assert cells(content)["y"][0] == "Crème brûlée à Montréal"
+
+
 def test_parquet_workbooks_pipes_and_several_files_rank_as_the_csv_does():
     path, options = SAMPLES / "houses.csv", ("-t", "price", "-f", "json")
     expected, frame = cli("rank", path, *options).json, splitcli.read_table(path)
