@@ -113,11 +113,13 @@ def detect_encoding(source: Source) -> str:
     UTF-16 and -32 show at the start, by their NULs, and cannot be cut into lines as bytes."""
     if b"\0" not in (sample := source.read(0, DETECTION_BYTES)):
         sample = b"".join(islice(_lines_not_ascii(source), DETECTION_LINES))
+        # In a wide row, the plain cells would drown out the others.
+        sample = re.sub(rb"([\0-\x7f]{40})[\0-\x7f]+([\0-\x7f]{40})", rb"\1\2", sample)
     if not sample:
         return "utf-8"
     import chardet
 
-    found = chardet.detect(sample, max_bytes=STEP, include_encodings=_ENCODINGS, compat_names=False)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     if (guess := found["encoding"]) is None:
         raise not_text(source.name)
     return guess
