@@ -61,7 +61,7 @@ def houses(rng, rows=800):
     price = (area * rate + 25 * garden + 0.5 * (built - 1970)) * np.exp(rng.normal(0, 0.1, rows))
     return pd.DataFrame(
         {
-            "sold": np.datetime64("2022-01-01") + days,
+            "sold": np.datetime64("2022-01-01") + days.astype("timedelta64[D]"),
             "district": np.array(districts)[district],
             "area": area,
             "rooms": (area / 28 + rng.normal(0, 0.7, rows)).round().clip(1).astype(int),

@@ -68,7 +68,7 @@ class ColumnKeywords(RunKeywords, total=False):
 
 class TargetKeywords(ColumnKeywords, total=False):
     task: Literal["classification", "regression"] | None
-    criterion: Literal["gini", "entropy", "gain-ratio", "variance"] | None
+    criterion: str | None
 
 
 class SearchKeywords(TargetKeywords, total=False):

@@ -1,7 +1,5 @@
 """One feature's split in full: the best or a chosen one, and how the alternatives compare."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -100,19 +98,12 @@ class _CutRecorder(BestCuts):
         super().__init__(1, 1)
         self.seen: list[tuple[Array, ...]] = []
 
-    def add(self, candidates: CandidateCuts, side: int, left: Stats, share: Array) -> None:
-        valid = np.broadcast_to(
-            candidates.is_boundary & candidates.scorer.allows(left), share.shape
-        )
-        gaps = np.array(0) if candidates.missing is None else candidates.missing.rows
-        about = (
-            candidates.present.rows,
-            share,
-            candidates.keys,
-            np.where(gaps, side, NONE_MISSING),
-        )
+    def add(self, cuts: CandidateCuts, side: int, left: Stats, share: Array) -> None:
+        valid = np.broadcast_to(cuts.is_boundary & cuts.scorer.allows(left), share.shape)
+        gaps = np.array(0) if cuts.missing is None else cuts.missing.rows
+        about = (cuts.present.rows, share, cuts.keys, np.where(gaps, side, NONE_MISSING))
         self.seen.append(tuple(np.broadcast_to(array, share.shape)[valid] for array in about))
-        super().add(candidates, side, left, share)
+        super().add(cuts, side, left, share)
 
     def cuts(self) -> tuple[Array, Array, Array]:
         """Share, key and missing side of the better choice at each cut, from low to high."""
@@ -208,7 +199,7 @@ def _totals(
 ) -> NodeStats:
     cells = dataset.cells(dataset.features[0])
     add_up = partial(_add_up, cells, branch, count, dataset.classes)
-    return root.node_rows.fold(add_up, NodeStats.merge, dataset.blocks)
+    return root.node_rows.fold(add_up, NodeStats.merge, dataset.coded_rows)
 
 
 def _add_up(
@@ -217,41 +208,36 @@ def _add_up(
     count: int,
     classes: int,
     root: NodeRows,
-    block: CodedRows,
+    coded: CodedRows,
 ) -> NodeStats:
-    node = branch(root.of(cells(block))).astype(np.intp)
-    return NodeRows(root.rows, node).totals(block, count, classes)
+    node = branch(root.of(cells(coded))).astype(np.intp)
+    return NodeRows(root.rows, node).totals(coded, count, classes)
 
 
 def _with_cuts(
     explanation: Explanation, dataset: Dataset, root: Frontier, recorder: _CutRecorder
 ) -> Explanation:
     share, key, side = recorder.cuts()
-    impurity, feature = explanation.ranking.node.impurity, dataset.features[0]
-    share = np.where(share > TIE, share, 0).clip(max=1)
-    values = feature.values(key)
+    share, feature = np.where(share > TIE, share, 0).clip(max=1), dataset.features[0]
+    gain, values = share * explanation.ranking.node.impurity, feature.values(key)
     shown = np.flatnonzero(np.isfinite(values))
     # Each stretch of a long curve is represented by its peak.
-    scan = np.array_split(shown, min(len(shown), CURVE_POINTS)) if len(shown) else []
-    shown = np.array([some[share[some].argmax()] for some in scan], int)
-    points = list(values[shown]) if feature.kind is Kind.DATETIME else values[shown].tolist()
-    explanation = replace(
-        explanation, curve=tuple(zip(points, (share[shown] * impurity).tolist(), strict=True))
-    )
-    (greatest,) = ends = feature.values(np.array([feature.missing_key - 1], np.uint64))
-    if np.isfinite(greatest) and not dataset.where:
-        explanation = replace(
-            explanation, greatest=greatest if ends.dtype.kind == "M" else greatest.item()
-        )
-    next_best = np.argsort(-share.round(10), kind="stable")[1 : RUNNERS_UP + 1]
-    if not len(next_best := next_best[share[next_best] > 0]):
+    stretches = np.array_split(shown, min(len(shown), CURVE_POINTS)) if len(shown) else []
+    shown = np.array([some[share[some].argmax()] for some in stretches], int)
+    curve = tuple(zip(feature.thresholds(key[shown]), gain[shown].tolist(), strict=True))
+    (greatest,) = feature.thresholds(np.array([feature.missing_key - 1], np.uint64))
+    has_end = np.isfinite(greatest) and not dataset.where
+    explanation = replace(explanation, curve=curve, greatest=greatest if has_end else None)
+    rivals = np.argsort(-share.round(10), kind="stable")[1 : RUNNERS_UP + 1]
+    if not len(rivals := rivals[share[rivals] > 0]):
         return explanation
-    first, gain = np.zeros_like(next_best), share[next_best] * impurity
-    splits = CodedSplits.of(dataset, first, key[next_best], side[next_best], np.zeros((3, 0), int))
-    chosen = ScoredSplits(first, splits, {"gain": gain, "share": share[next_best], "score": gain})
-    return replace(
-        explanation, runners_up=tuple(chosen.describe(dataset, splits.measure(dataset, root)))
+    first = np.zeros_like(rivals)
+    splits = CodedSplits.of(dataset, first, key[rivals], side[rivals], np.zeros((3, 0), int))
+    figures = {"gain": gain[rivals], "share": share[rivals], "score": gain[rivals]}
+    runners_up = ScoredSplits(first, splits, figures).describe(
+        dataset, splits.measure(dataset, root)
     )
+    return replace(explanation, runners_up=tuple(runners_up))
 
 
 def _with_levels(explanation: Explanation, dataset: Dataset, root: Frontier) -> Explanation:

@@ -1,7 +1,5 @@
 """Columns that only name rows, and the gain of those with too many levels to bring together."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -28,7 +26,7 @@ from splitcli.util.text import quoted
 def level_count(dataset: Dataset, feature: Feature) -> int:
     if not feature.hashed:
         return feature.level_count
-    return ValueCounts.of(dataset.blocks, dataset.cells(feature), None).distinct
+    return ValueCounts.of(dataset.coded_rows, dataset.cells(feature), None).distinct
 
 
 def require_identifiers(dataset: Dataset, options: SplitOptions) -> None:
@@ -52,7 +50,7 @@ def identifier_shares(dataset: Dataset, options: SplitOptions) -> list[float]:
 
 
 def _share(dataset: Dataset, feature: Feature, options: SplitOptions) -> float:
-    totals, count = Frontier.root(dataset).totals, len(dataset.blocks)
+    totals, count = Frontier.root(dataset).totals, len(dataset.coded_rows)
     if totals.regression:
         limits, classes = np.array([totals.low[0], totals.high[0]]), [0]
     else:
@@ -61,30 +59,30 @@ def _share(dataset: Dataset, feature: Feature, options: SplitOptions) -> float:
     means = Feature(feature.name, ColumnSummary(Kind.NUMERIC, dataset.rows, 0, limits))
     scatter = partial(_scatter, dataset.cells(feature), count)
     gather = partial(_with_means, means, classes if dataset.classes else [])
-    blocks = dataset.blocks.shuffle(count, scatter, gather)
-    encoded = replace(dataset, features=[means] * len(classes), hashed=[], blocks=blocks)
+    coded_rows = dataset.coded_rows.shuffle(count, scatter, gather)
+    encoded = replace(dataset, features=[means] * len(classes), hashed=[], coded_rows=coded_rows)
     best = Splitter(encoded).search(Frontier.root(encoded), SearchParams.of(encoded, options))
     return min(float(best.share.max()), 1.0)
 
 
-def _scatter(cells: Callable[[CodedRows], Array], count: int, block: CodedRows) -> list[CodedRows]:
-    hashes = cells(block)
-    block = replace(block, keys=block.keys[:0], codes=block.codes[:0], hashes=hashes[None])
-    return [block.take(rows) for rows in hash_buckets(hashes, count)]
+def _scatter(cells: Callable[[CodedRows], Array], count: int, coded: CodedRows) -> list[CodedRows]:
+    hashes = cells(coded)
+    coded = replace(coded, keys=coded.keys[:0], codes=coded.codes[:0], hashes=hashes[None])
+    return [coded.take(rows) for rows in hash_buckets(hashes, count)]
 
 
 def _with_means(means: Feature, classes: list[int], pieces: list[CodedRows]) -> CodedRows:
-    block = concat_fields(pieces)
-    if block.inside is not None:
-        block = replace(block.take(np.flatnonzero(block.inside)), inside=None)
-    levels, level = np.unique(block.hashes[0], return_inverse=True)
-    outcomes = [(block.target == label) * 1.0 for label in classes] or [block.target]
-    keys = np.empty((len(outcomes), len(block)), np.uint64)
+    coded = concat_fields(pieces)
+    if coded.inside is not None:
+        coded = replace(coded.take(np.flatnonzero(coded.inside)), inside=None)
+    levels, level = np.unique(coded.hashes[0], return_inverse=True)
+    outcomes = [(coded.target == label) * 1.0 for label in classes] or [coded.target]
+    keys = np.empty((len(outcomes), len(coded)), np.uint64)
     assert means.summary.extremes is not None
     for outcome, out in zip(outcomes, keys, strict=True):
-        mean = NodeStats.of(level, len(levels), outcome, block.weight, 0).mean[level]
+        mean = NodeStats.of(level, len(levels), outcome, coded.weight, 0).mean[level]
         means.encode(Column(Kind.NUMERIC, mean.clip(*means.summary.extremes), level < 0), out)
-    return replace(block, keys=keys, hashes=block.hashes[:0])
+    return replace(coded, keys=keys, hashes=coded.hashes[:0])
 
 
 # share × rows is about chi-squared. The best of a noise column's cuts passes this once in 10,000.

@@ -1,7 +1,5 @@
 """What each column of a table holds."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
@@ -38,12 +36,8 @@ class Profile:
     top: tuple[tuple[str, int], ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        about: dict[str, Any] = {
-            "name": self.name,
-            "kind": self.kind.value,
-            "missing": self.missing,
-        }
-        about["distinct"] = self.distinct
+        about: dict[str, Any] = {"name": self.name, "kind": self.kind.value}
+        about |= {"missing": self.missing, "distinct": self.distinct}
         if self.histogram:
             about |= {"min": finite(self.low), "max": finite(self.high)}
             about["histogram"] = list(self.histogram)
@@ -59,13 +53,8 @@ class Inspection(Result):
     reading: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
-        columns = [profile.to_dict() for profile in self.columns]
-        return {
-            "format_version": FORMAT_VERSION,
-            "rows": self.rows,
-            **self.reading,
-            "columns": columns,
-        }
+        about = {"format_version": FORMAT_VERSION, "rows": self.rows, **self.reading}
+        return about | {"columns": [profile.to_dict() for profile in self.columns]}
 
     def to_frame(self) -> pd.DataFrame:
         """One row per column."""
@@ -91,9 +80,8 @@ def _profile(parts: Partitions[Columns], feature: Feature) -> Profile:
         top = values.ranges.fold(_commonest, added).most_common(TOP_LEVELS)
         named = tuple((feature.levels[code].as_py(), rows) for code, rows in top)
         return profile(distinct=values.distinct, top=named)
-    low, high = (
-        map(threshold_text, extremes) if feature.kind is Kind.DATETIME else extremes.tolist()
-    )
+    is_date = feature.kind is Kind.DATETIME
+    low, high = map(threshold_text, extremes) if is_date else extremes.tolist()
     histogram = tuple(values.ranges.fold(partial(_histogram, feature), added).tolist())
     return profile(distinct=values.distinct, low=low, high=high, histogram=histogram)
 

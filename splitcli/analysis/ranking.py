@@ -94,9 +94,7 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
             )
         )
     tiers += [1] * len(dataset.empty) + [2] * len(dataset.hashed)
-    return Ranking(
-        problem_of(dataset, options), node, _in_order(found, tiers, node), tuple(dataset.notes)
-    )
+    return Ranking(problem_of(dataset, options), node, _in_order(found, tiers, node), dataset.notes)
 
 
 def _why_not(feature: Feature, best: BestSplits, index: int) -> str:
@@ -121,13 +119,8 @@ def _marked(split: Split, feature: Feature, identifier: bool, preferred: bool) -
         notes.append("gains less than the mean")
     if not split.exact:
         notes.append("grouping found by a heuristic")
-    return (
-        replace(
-            split, identifier=identifier, row_counter=feature.counter, note="; ".join(notes) or None
-        )
-        if notes
-        else split
-    )
+    note = "; ".join(notes) or None
+    return replace(split, identifier=identifier, row_counter=feature.counter, note=note)
 
 
 def _in_order(found: list[Split], tiers: list[int], node: NodeSummary) -> tuple[Split, ...]:

@@ -1,7 +1,5 @@
 """The checks that a user asks for by name."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """What a check is given. The costly parts are made once, when a check first asks for them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -16,8 +16,9 @@ from splitcli.checks.baseline.compare import column_gone, kind_change
 from splitcli.checks.baseline.shifts import LARGE_SHIFT, Proportions, is_large, shifted
 from splitcli.checks.report import Finding, Report, require_rows
 from splitcli.checks.serials import moves_on, simply_moved
-from splitcli.dataset.dataset import feature_names, prepare
+from splitcli.dataset.dataset import encode, feature_names
 from splitcli.dataset.features import Feature, filled_keys, for_each
+from splitcli.dataset.target import RowFilter
 from splitcli.options import SplitMode, SplitOptions
 from splitcli.partitions.base import Partitions
 from splitcli.results.base import Result
@@ -156,22 +157,16 @@ def _best_splits(before: _Sample, now: _Sample, names: list[str]) -> dict[str, S
     """Each table gets the same total weight, so that the smaller one is not drowned out."""
     if not names:
         return {}
-    *_, label, weight = every = unique_names([*names, "table", "weight"])
+    *_, label, weight = unique_names([*names, "table", "weight"])
     as_levels = {name: before.summary[name].kind is Kind.CATEGORICAL for name in names}
     labelled = partial(_labelled, as_levels)
     old = before.parts.view(partial(labelled, before.names, {label: 0, weight: now.rows}))
     new = now.parts.view(partial(labelled, now.names, {label: 1, weight: before.rows}))
     weighted_by = None if before.rows == now.rows else weight
-    options = SplitOptions(label, split=SplitMode.BINARY, weight=weighted_by, include=names)
-    ranking = rank(Splitter(prepare(_Stacked(every, old.followed_by(new)), options)), options)
+    options = SplitOptions(label, split=SplitMode.BINARY)
+    dataset = encode(old.followed_by(new), names, RowFilter(label, weighted_by), options)
+    ranking = rank(Splitter(dataset), options)
     return {split.feature: split for split in ranking.features}
-
-
-class _Stacked(Table):
-    """Its partitions are typed columns already."""
-
-    def columns(self, names: Any) -> Partitions[Columns]:
-        return self.frames
 
 
 def _labelled(

@@ -1,7 +1,5 @@
 """The table of checks, and the loop that runs those that apply."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
@@ -77,7 +75,7 @@ def run_checks(
         findings=tuple(findings),
         allowed=tuple(allowed),
         remarks=tuple(remarks + closing),
-        notes=tuple(dataset.notes if dataset else ()),
+        notes=dataset.notes if dataset else (),
     )
 
 

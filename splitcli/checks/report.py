@@ -1,7 +1,5 @@
 """The outcome of a gate."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

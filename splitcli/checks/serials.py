@@ -1,7 +1,5 @@
 """Dates, serial numbers and identifiers, whose values are new in every table."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from splitcli.dataset.features import Feature, is_identifier

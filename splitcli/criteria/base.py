@@ -56,14 +56,14 @@ class Criterion(ABC):
     def formula(self, node: NodeSummary, variance: float) -> str:
         """The impurity with the numbers put in. The table's `variance` sets the digits shown."""
 
-    def bias(self, shares: Array, node: Array, sizes: Array) -> Array:
+    def bias(self, proportions: Array, node: Array, sizes: Array) -> Array:
         """The expected fraction of its node's impurity that a random sample of each size fails
-        to show. `shares` is (parts, nodes)."""
+        to show. `proportions` is (parts, nodes)."""
         return 1 / sizes
 
-    def affinity(self, shares: Array) -> Array:
-        """How well a row of each class fits a branch with these shares; only differences count."""
-        return shares
+    def affinity(self, proportions: Array) -> Array:
+        """How well each class fits a branch with these proportions; only differences count."""
+        return proportions
 
     def summaries(self, stats: NodeStats) -> list[NodeSummary]:
         return stats.summaries(self.impurity(stats))

@@ -1,7 +1,5 @@
 """Entropy in bits, -Σp·log₂p. Its gain is information gain."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -13,7 +11,7 @@ from splitcli.util.arrays import Array, batches
 from splitcli.util.text import fraction_terms
 
 _TINY = 1e-100  # keeps 0 × log 0 at 0
-# Nodes of a quadrature, evenly spaced in log t.
+# Points of a quadrature, evenly spaced in log t.
 _STEP = 0.6
 _T = np.exp(np.arange(-14, 3.1, _STEP))
 _LARGE_COUNT = 20
@@ -25,7 +23,7 @@ class Entropy(Criterion):
     label = "Entropy"
 
     def impurity(self, stats: NodeStats) -> Array:
-        return entropy_terms(stats.shares).sum(axis=0)
+        return entropy_terms(stats.proportions).sum(axis=0)
 
     def cut_terms(
         self, parts: Array, weight: Array, all_parts: Array, all_weight: Array, unit: Array
@@ -51,28 +49,30 @@ class Entropy(Criterion):
     def formula(self, node: NodeSummary, variance: float) -> str:
         return entropy_formula(node.counts)
 
-    def affinity(self, shares: Array) -> Array:
-        return np.log(shares + 1e-9)
+    def affinity(self, proportions: Array) -> Array:
+        # The floor only orders levels for a heuristic, so no exact result depends on it.
+        return np.log(proportions + 1e-9)
 
-    def bias(self, shares: Array, node: Array, sizes: Array) -> Array:
-        shares = np.concatenate((shares, 1 - shares)) if len(shares) == 1 else shares
+    def bias(self, proportions: Array, node: Array, sizes: Array) -> Array:
+        if len(proportions) == 1:
+            proportions = np.concatenate((proportions, 1 - proportions))
         steps = np.rint(sizes * 64).astype(np.int64)
         stride = int(steps.max()) + 1
         distinct, repeat = np.unique(node * stride + steps, return_inverse=True)
         hidden = np.empty(len(distinct))
-        for some in batches(np.full(len(distinct), len(shares)), 1 << 14):
+        for some in batches(np.full(len(distinct), len(proportions)), 1 << 14):
             node, steps = np.divmod(distinct[some], stride)
-            size, share = np.broadcast_arrays(steps / 64, shares[:, node])
-            nats = entropy_terms(share).sum(axis=0) * np.log(2)
-            hidden[some] = _expected_divergence(size, share).sum(axis=0) / size[0] / nats
+            size, proportion = np.broadcast_arrays(steps / 64, proportions[:, node])
+            nats = entropy_terms(proportion).sum(axis=0) * np.log(2)
+            hidden[some] = _expected_divergence(size, proportion).sum(axis=0) / size[0] / nats
         return hidden[repeat]
 
 
 CRITERION = Entropy()
 
 
-def entropy_terms(shares: Array) -> Array:
-    return 0.0 - shares * np.log2(np.maximum(shares, _TINY))
+def entropy_terms(proportions: Array) -> Array:
+    return 0.0 - proportions * np.log2(np.maximum(proportions, _TINY))
 
 
 def entropy_formula(counts: Sequence[float]) -> str:
@@ -80,7 +80,7 @@ def entropy_formula(counts: Sequence[float]) -> str:
 
 
 def _divergence(parts: Array, weight: Array, all_parts: Array, all_weight: Array) -> Array:
-    """part × log(part ÷ what the node's shares would give this much weight)."""
+    """part × log(part ÷ what the node's proportions would give this much weight)."""
     found = parts.astype(float)
     ratio = found + _TINY
     ratio /= weight * (all_parts / all_weight) + _TINY
@@ -89,16 +89,16 @@ def _divergence(parts: Array, weight: Array, all_parts: Array, all_weight: Array
     return ratio
 
 
-def _expected_divergence(size: Array, share: Array) -> Array:
-    """E[x log(x ÷ mean)] for x ~ Binomial(size, share); `size` need not be whole."""
-    mean = size * share
-    series = (1 - share) / 2 + (1 - share * share) / (12 * np.maximum(mean, 1))
-    expected = np.where(share > 0, series, 0)
-    small = (mean < _LARGE_COUNT) & (share > 0)
-    size, share, mean = size[small], share[small], mean[small]
-    # E[x log x] = mean × E[log(1 + y)] for y ~ Binomial(size - 1, share), and
+def _expected_divergence(size: Array, proportion: Array) -> Array:
+    """E[x log(x ÷ mean)] for x ~ Binomial(size, proportion); `size` need not be whole."""
+    mean = size * proportion
+    series = (1 - proportion) / 2 + (1 - proportion * proportion) / (12 * np.maximum(mean, 1))
+    expected = np.where(proportion > 0, series, 0)
+    small = (mean < _LARGE_COUNT) & (proportion > 0)
+    size, proportion, mean = size[small], proportion[small], mean[small]
+    # E[x log x] = mean × E[log(1 + y)] for y ~ Binomial(size - 1, proportion), and
     # log(1 + y) = ∫ exp(-t) (1 - exp(-ty)) dt/t, whose expectation has a closed form.
-    transform = np.expm1((size - 1)[:, None] * np.log1p(share[:, None] * np.expm1(-_T)))
+    transform = np.expm1((size - 1)[:, None] * np.log1p(proportion[:, None] * np.expm1(-_T)))
     log_next = -(transform * np.exp(-_T)).sum(axis=1) * _STEP
     expected[small] = mean * (log_next - np.log(mean))
     return expected

@@ -1,8 +1,6 @@
 """C4.5's gain ratio: a feature's split is chosen by entropy, and features compare by their gain
 over their split information, which takes away the advantage of having many branches."""
 
-from __future__ import annotations
-
 from splitcli.criteria.entropy import Entropy, entropy_terms
 from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments

@@ -1,7 +1,5 @@
 """Gini impurity, 1 - Σp². It is the summed variance of the classes written as 0s and 1s."""
 
-from __future__ import annotations
-
 from splitcli.criteria.base import Task
 from splitcli.criteria.variance import Variance
 from splitcli.stats.node_stats import NodeStats, NodeSummary
@@ -16,8 +14,8 @@ class Gini(Variance):
 
     def impurity(self, stats: NodeStats) -> Array:
         # As a sum over pairs of classes, which stays exact when one class has nearly all.
-        shares = stats.shares
-        return 2 * (shares[1:] * shares.cumsum(axis=0)[:-1]).sum(axis=0)
+        proportions = stats.proportions
+        return 2 * (proportions[1:] * proportions.cumsum(axis=0)[:-1]).sum(axis=0)
 
     def _repeats(self, parts: Array) -> int:
         """The second of two classes has the same squared excess as the first."""

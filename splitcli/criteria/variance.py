@@ -1,7 +1,5 @@
 """Variance: the mean squared distance of a numeric target from its mean."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from splitcli.criteria.base import Criterion, Task

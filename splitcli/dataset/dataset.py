@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from splitcli.partitions.base import Partitions, added
 from splitcli.partitions.threads import stage
 from splitcli.reading.inference.markers import SURE_MARKERS
 from splitcli.table.columns import Kind
-from splitcli.table.rule_parser import parse_conditions
+from splitcli.table.rule_parser import Condition, parse_conditions
 from splitcli.table.rules import Rule
 from splitcli.table.summary import ColumnSummary, row_counters, summarise_columns
 from splitcli.table.table import Columns, Table, take_rows
@@ -50,15 +50,23 @@ class Dataset:
     features: list[Feature]
     hashed: list[Feature]
     empty: list[Feature]
-    blocks: Partitions[CodedRows]
+    coded_rows: Partitions[CodedRows]
     usable: RowFilter
     rows_without_target: int
     where: list[Rule]
-    notes: list[str] = field(default_factory=list)
 
     @property
     def all_features(self) -> list[Feature]:
         return sorted((*self.features, *self.hashed, *self.empty), key=lambda one: one.name)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(
+            f"{quoted(label)} is a class of {quoted(self.target.name)}. "
+            f"If it means missing, pass --na {quoted(label)}."
+            for label in self.target.classes
+            if isinstance(label, str) and label.casefold() in SURE_MARKERS
+        )
 
     @property
     def weighted(self) -> bool:
@@ -75,12 +83,12 @@ class Dataset:
     @cached_property
     def heaviest(self) -> float | None:
         """The greatest weight."""
-        return self.blocks.fold(_heaviest, _greatest) if self.weighted else None
+        return self.coded_rows.fold(_heaviest, _greatest) if self.weighted else None
 
     @cached_property
     def effective_rows(self) -> float:
         """The number of equally weighted rows that would be as informative."""
-        total, squares = self.blocks.fold(_weight_moments, added) if self.weighted else (1, 0)
+        total, squares = self.coded_rows.fold(_weight_moments, added) if self.weighted else (1, 0)
         return total**2 / squares if squares else self.rows
 
     @cached_property
@@ -94,15 +102,14 @@ class Dataset:
 
     @cached_property
     def slots(self) -> Array:
-        """Each feature's row in a block's `keys` or `codes`."""
+        """Each feature's row in the coded rows' `keys` or `codes`."""
         return np.where(self.wide, self.wide.cumsum(), (~self.wide).cumsum()) - 1
 
     def cells(self, feature: Feature) -> Callable[[CodedRows], Array]:
-        """Picks a feature's keys, codes or hashes out of a block."""
+        """Picks a feature's keys, codes or hashes out of coded rows."""
         if feature.hashed:
-            return partial(
-                _row, "hashes", [other.name for other in self.hashed].index(feature.name)
-            )
+            slot = [other.name for other in self.hashed].index(feature.name)
+            return partial(_row, "hashes", slot)
         slot = self.slots[self.positions[feature.name]]
         return partial(_row, "keys" if feature.wide else "codes", slot)
 
@@ -123,47 +130,55 @@ class Dataset:
         return np.array([feature.level_count for feature in self.features], np.int64)
 
 
-def _row(matrix: str, slot: int, block: CodedRows) -> Array:
-    return getattr(block, matrix)[slot]
+def _row(matrix: str, slot: int, coded: CodedRows) -> Array:
+    return getattr(coded, matrix)[slot]
 
 
-def _heaviest(block: CodedRows) -> float:
-    assert block.weight is not None
-    return float(block.weight.max(initial=0))
+def _heaviest(coded: CodedRows) -> float:
+    assert coded.weight is not None
+    return float(coded.weight.max(initial=0))
 
 
 def _greatest(values: list[float]) -> float:
     return max(values)
 
 
-def _weight_moments(block: CodedRows) -> Array:
-    assert block.weight is not None
-    return np.array([block.weight.sum(), np.square(block.weight).sum()])
+def _weight_moments(coded: CodedRows) -> Array:
+    assert coded.weight is not None
+    return np.array([coded.weight.sum(), np.square(coded.weight).sum()])
 
 
 def prepare(table: Table, options: SplitOptions) -> Dataset:
-    stage("Coding columns")
     usable = _usable(table, options)
     names = feature_names(table, options, [usable.target, usable.weight])
     conditions = [one for text in options.where for one in parse_conditions(text, table.find)]
     needed = [usable.target, usable.weight, *names, *(condition.name for condition in conditions)]
     parts = table.columns(list(dict.fromkeys(name for name in needed if name is not None)))
     table.release()
+    return encode(parts, names, usable, options, conditions)
+
+
+def encode(
+    parts: Partitions[Columns],
+    names: list[str],
+    usable: RowFilter,
+    options: SplitOptions,
+    conditions: Sequence[Condition] = (),
+) -> Dataset:
+    stage("Coding columns")
     whole = summarise_columns(parts)
-    summary = _usable_facts(table, parts, whole, usable)
-    target = describe_target(
-        Feature.of(usable.target, summary[usable.target]), parts, usable, options
-    )
+    summary = _usable_summary(parts, whole, usable)
+    outcome = Feature.of(usable.target, summary[usable.target])
+    target = describe_target(outcome, parts, usable, options)
     counters = row_counters(parts, {name: whole[name] for name in names})
     every = [Feature.of(name, summary[name], name in counters) for name in sorted(names)]
     features = [feature for feature in every if feature.ordered or feature.levels is not None]
     hashed = [feature for feature in every if feature.hashed]
     empty = [feature for feature in every if feature.kind is Kind.EMPTY]
     where = [condition.rule(whole[condition.name]) for condition in conditions]
-    blocks = parts.drain(partial(_code, features + hashed, target, usable, where))
-    without_target = whole[usable.target].missing
+    coded_rows = parts.drain(partial(_code, features + hashed, target, usable, where))
     return Dataset(
-        target, features, hashed, empty, blocks, usable, without_target, where, _notes(target)
+        target, features, hashed, empty, coded_rows, usable, whole[target.name].missing, where
     )
 
 
@@ -195,12 +210,12 @@ def feature_names(table: Table, options: SplitOptions, taken: Sequence[str | Non
     return names
 
 
-def _usable_facts(
-    table: Table, parts: Partitions[Columns], whole: dict[str, ColumnSummary], usable: RowFilter
+def _usable_summary(
+    parts: Partitions[Columns], whole: dict[str, ColumnSummary], usable: RowFilter
 ) -> dict[str, ColumnSummary]:
     target = whole[usable.target]
     if not target.rows:
-        raise SplitError(f"{table.source} has no data rows.")
+        raise SplitError("the table has no data rows.")
     if not target.present:
         raise SplitError(f"the target {quoted(usable.target)} is empty. Choose another --target.")
     if usable.weight is None:
@@ -212,15 +227,6 @@ def _usable_facts(
         raise SplitError(f"every weight in {quoted(usable.weight)} is 0. Give some rows weight.")
     check_weights(usable.weight, summary[usable.weight])
     return summary
-
-
-def _notes(target: Target) -> list[str]:
-    return [
-        f"{quoted(label)} is a class of {quoted(target.name)}. "
-        f"If it means missing, pass --na {quoted(label)}."
-        for label in target.classes
-        if isinstance(label, str) and label.casefold() in SURE_MARKERS
-    ]
 
 
 def _code(

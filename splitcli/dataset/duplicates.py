@@ -1,7 +1,5 @@
 """Bring identical rows together, so that they can be told apart without regard to row order."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 
@@ -15,15 +13,15 @@ from splitcli.util.sorting import group_order, sort_order
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def row_hashes(block: CodedRows) -> Array:
+def row_hashes(coded: CodedRows) -> Array:
     """64 bits that depend on all of a row's cells, and on nothing else."""
-    target = block.target + 0
-    numbers = [target] if block.weight is None else [target, block.weight]
-    hashes = np.zeros(len(block), np.uint64)
+    target = coded.target + 0
+    numbers = [target] if coded.weight is None else [target, coded.weight]
+    hashes = np.zeros(len(coded), np.uint64)
     for cells in (
-        *block.keys,
-        *block.codes,
-        *block.hashes,
+        *coded.keys,
+        *coded.codes,
+        *coded.hashes,
         *(a.astype(float).view(np.uint64) for a in numbers),
     ):
         hashes ^= cells
@@ -40,14 +38,14 @@ def hash_buckets(hashes: Array, count: int) -> list[Array]:
 
 def with_copies_together(dataset: Dataset) -> Dataset:
     """The same rows, dealt so that identical ones share a partition."""
-    if (count := len(dataset.blocks)) == 1:
+    if (count := len(dataset.coded_rows)) == 1:
         return dataset
-    blocks = dataset.blocks.shuffle(count, partial(_scatter, count), concat_fields)
-    return replace(dataset, blocks=blocks)
+    coded_rows = dataset.coded_rows.shuffle(count, partial(_scatter, count), concat_fields)
+    return replace(dataset, coded_rows=coded_rows)
 
 
-def _scatter(count: int, block: CodedRows) -> list[CodedRows]:
-    return [block.take(rows) for rows in hash_buckets(row_hashes(block), count)]
+def _scatter(count: int, coded: CodedRows) -> list[CodedRows]:
+    return [coded.take(rows) for rows in hash_buckets(row_hashes(coded), count)]
 
 
 def copy_numbers(hashes: Array) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 from splitcli.partitions.base import Partitions
 from splitcli.partitions.threads import THREADED_ROWS, each
 from splitcli.table.columns import Column, Kind
+from splitcli.table.rules import Threshold
 from splitcli.table.summary import ColumnSummary
 from splitcli.table.table import Columns
 from splitcli.util.arrays import Array
@@ -40,9 +41,7 @@ class Feature:
     @classmethod
     def of(cls, name: str, summary: ColumnSummary, counter: bool = False) -> Feature:
         if summary.levels is not None:
-            summary = replace(
-                summary, levels=summary.levels.take(pc.array_sort_indices(summary.levels))
-            )
+            summary = replace(summary, levels=summary.levels.sort())
         return cls(name, summary, counter)
 
     @property
@@ -138,12 +137,15 @@ class Feature:
         return keys
 
     def values(self, keys: Array) -> Array:
-        keys = (
-            keys + (keys > _SPARE_KEY) if self._spans_64_bits else keys + np.uint64(self._limits[0])
-        )
+        keys = keys + (keys > _SPARE_KEY if self._spans_64_bits else np.uint64(self._limits[0]))
         if self._dtype.kind == "f":
             return key_floats(keys)
         return keys if self._dtype.kind == "u" else (keys ^ SIGN).view(self._dtype)
+
+    def thresholds(self, keys: Array) -> list[Threshold]:
+        """The values as rules hold them."""
+        values = self.values(keys)
+        return list(values) if self.kind is Kind.DATETIME else values.tolist()
 
     def middle(self, lower: Array, upper: Array) -> Array:
         """The key halfway between the values of two keys, and below the upper one."""

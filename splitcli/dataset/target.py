@@ -1,7 +1,5 @@
 """Decide what is being predicted, and refuse a target or weights that cannot serve."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Partitions in a private folder, mapped into memory only while they are in use."""
 
-from __future__ import annotations
-
 import mmap
 import os
 import pickle

@@ -1,7 +1,5 @@
 """Decide where a table's partitions live, and clean up after them."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """A Parquet file, a row group to a piece."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Deal the pieces of some files into partitions, where there is room for them."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A file, pipe or archive as bytes that can be read from any offset."""
 
-from __future__ import annotations
-
 import codecs
 import os
 import re

@@ -1,7 +1,5 @@
 """A workbook's sheet as CSV text, so that one set of rules finds the table in both."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

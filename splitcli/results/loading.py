@@ -1,7 +1,5 @@
 """Read a saved tree or baseline. msgspec checks its types; import this only to read one."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable

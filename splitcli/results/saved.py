@@ -1,7 +1,5 @@
 """Files that users keep: versioned JSON, one record to a line. `loading.py` reads them."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

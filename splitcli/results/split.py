@@ -1,7 +1,5 @@
 """A split as it is reported, and the question that it answers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,18 +10,7 @@ from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.columns import Kind
 from splitcli.table.rules import Rule
 
-_SPLIT_KEYS = (
-    "feature",
-    "kind",
-    "impurity",
-    "gain",
-    "share",
-    "score",
-    "exact",
-    "identifier",
-    "tied",
-    "note",
-)
+_SPLIT_KEYS = "feature kind impurity gain share score exact identifier tied note"
 
 
 @dataclass(frozen=True)
@@ -96,7 +83,7 @@ class Split:
         return {**self.summary(), "branches": branches}
 
     def summary(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in _SPLIT_KEYS} | {"kind": self.kind.value}
+        return {key: getattr(self, key) for key in _SPLIT_KEYS.split()} | {"kind": self.kind.value}
 
 
 def mean_impurity(groups: list[NodeSummary]) -> float:

@@ -24,7 +24,10 @@ Shapes
 coded rows        (features, rows)
 statistics        rows and weights (...), parts (parts, ...); two classes need one part
 histogram         (statistics, strata, nodes × width); a *cell* is node × width + bin or code
-best splits       (features, nodes)
+best splits       (features, nodes); a *pair* is feature × nodes + node
+
+Work is budgeted in cells of any array, by constants named *_CELLS. A floor such as 1e-300 under a
+divisor only keeps 0 ÷ 0 at 0.
 
 Six rows
 --------

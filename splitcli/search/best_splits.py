@@ -29,20 +29,21 @@ class BestSplits:
         self._level_splits = found.level_splits
         share, cuts = found.cuts.share.copy(), found.cuts.pick()
         self.key, self.side = np.zeros(share.shape, np.uint64), np.zeros(share.shape, np.int8)
-        self.key.flat[cuts.cell], self.side.flat[cuts.cell] = cuts.key, cuts.side
+        self.key.flat[cuts.pair], self.side.flat[cuts.pair] = cuts.key, cuts.side
         self.exact = np.ones(share.shape, bool)
         self.split_information, factor = np.ones((2, *share.shape))
         if self.params.criterion.is_ratio:
             sides = np.column_stack((cuts.left_fraction, 1 - cuts.left_fraction)).ravel()
-            pairs = Segments(np.full(len(cuts.cell), 2))
-            self.split_information.flat[cuts.cell] = split_information(sides, pairs)
+            halves = Segments(np.full(len(cuts.pair), 2))
+            self.split_information.flat[cuts.pair] = split_information(sides, halves)
         for splits in found.level_splits:
-            cell = (splits.feature, splits.node)
-            share[cell], self.exact[cell] = splits.share, splits.exact
-            factor[cell] = splits.chance_factor
-            self.split_information[cell] = splits.split_information
+            pair = (splits.feature, splits.node)
+            share[pair], self.exact[pair] = splits.share, splits.exact
+            factor[pair] = splits.chance_factor
+            self.split_information[pair] = splits.split_information
         self.possible = share > NO_CUT / 2
         self.share = np.where(share > LEAST_SHARE, share, 0)
+        # What is left of a share after chance is nothing if it ties with nothing.
         self.corrected = np.where(self.share * factor > TIE, self.share * factor, 0)
         self.score = self.corrected / np.maximum(self.split_information, 1e-300)
 
@@ -81,15 +82,15 @@ class BestSplits:
 
     def choose(self, features: Array, nodes: Array) -> ScoredSplits:
         """The splits found for these pairs."""
-        cell, share = (features, nodes), self.share[features, nodes].clip(max=1)
+        pair, share = (features, nodes), self.share[features, nodes].clip(max=1)
         gain = share * self.impurity[nodes]
         figures = {
             "gain": gain,
             "share": share,
-            "score": gain * (self.score[cell] / self.share[cell]),
-            "exact": self.exact[cell],
-            "corrected_share": self.corrected[cell],
-            "split_information": self.split_information[cell],
+            "score": gain * (self.score[pair] / self.share[pair]),
+            "exact": self.exact[pair],
+            "corrected_share": self.corrected[pair],
+            "split_information": self.split_information[pair],
         }
         return ScoredSplits(nodes, self._splits(features, nodes), figures)
 
@@ -100,9 +101,9 @@ class BestSplits:
         for found in self._level_splits:
             split = number[found.feature, found.node]
             if (split >= 0).any():
-                cells = np.flatnonzero(found.segments.repeat(split >= 0))
-                owner = split[found.segments.owner[cells]]
-                levels.append(np.array([owner, found.code[cells], found.branch[cells]]))
+                places = np.flatnonzero(found.segments.repeat(split >= 0))
+                owner = split[found.segments.owner[places]]
+                levels.append(np.array([owner, found.code[places], found.branch[places]]))
         return CodedSplits.of(
             self.dataset,
             features,

@@ -1,7 +1,5 @@
 """Where the splitters put what they find."""
 
-from __future__ import annotations
-
 from splitcli.dataset.dataset import Dataset
 from splitcli.search.categorical.levels import LevelSplits
 from splitcli.search.params import SearchParams

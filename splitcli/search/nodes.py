@@ -40,11 +40,8 @@ class NodeRows:
         label = np.full(size, count, np.min_scalar_type(count))
         label[self.rows] = self.node
         rows = np.flatnonzero(label != count)
-        return (
-            NodeRows(rows, label.take(rows).astype(np.intp))
-            if len(rows) == len(self.node)
-            else self
-        )
+        repeats = len(rows) < len(self.node)
+        return self if repeats else NodeRows(rows, label.take(rows).astype(np.intp))
 
     def take(self, chosen: Array) -> NodeRows:
         return NodeRows(self.positions(chosen), self.node.take(chosen))
@@ -55,14 +52,14 @@ class NodeRows:
     def of(self, array: Array) -> Array:
         return taken(array, self.rows)
 
-    def outcome(self, block: CodedRows) -> tuple[Array, Array | None]:
-        return self.of(block.target), None if block.weight is None else self.of(block.weight)
+    def outcome(self, coded: CodedRows) -> tuple[Array, Array | None]:
+        return self.of(coded.target), None if coded.weight is None else self.of(coded.weight)
 
-    def totals(self, block: CodedRows, count: int, classes: int) -> NodeStats:
-        return NodeStats.of(self.node, count, *self.outcome(block), classes)
+    def totals(self, coded: CodedRows, count: int, classes: int) -> NodeStats:
+        return NodeStats.of(self.node, count, *self.outcome(coded), classes)
 
-    def quantized(self, block: CodedRows, quantizer: Quantizer) -> QuantizedRows:
-        return quantizer.quantize(self.node, *self.outcome(block))
+    def quantized(self, coded: CodedRows, quantizer: Quantizer) -> QuantizedRows:
+        return quantizer.quantize(self.node, *self.outcome(coded))
 
 
 @dataclass(frozen=True)
@@ -76,21 +73,21 @@ class Frontier:
     @classmethod
     def of(cls, dataset: Dataset, node_rows: Partitions[NodeRows], count: int) -> Frontier:
         totals = partial(NodeRows.totals, count=count, classes=dataset.classes)
-        return cls(node_rows, node_rows.fold(totals, NodeStats.merge, dataset.blocks))
+        return cls(node_rows, node_rows.fold(totals, NodeStats.merge, dataset.coded_rows))
 
     @classmethod
     def root(cls, dataset: Dataset, whole_table: bool = False) -> Frontier:
-        root = cls.of(dataset, dataset.blocks.view(partial(_root, whole_table)), 1)
+        root = cls.of(dataset, dataset.coded_rows.view(partial(_root, whole_table)), 1)
         if not root.totals.rows[0]:
             conditions = " and ".join(rule.text(5) for rule in dataset.where)
             raise SplitError(f"no row with a target has {conditions}. Loosen --where.")
         return root
 
 
-def _root(whole_table: bool, block: CodedRows) -> NodeRows:
-    if whole_table or block.inside is None:
-        return NodeRows(ALL, np.zeros(len(block), np.intp))
-    rows = np.flatnonzero(block.inside)
+def _root(whole_table: bool, coded: CodedRows) -> NodeRows:
+    if whole_table or coded.inside is None:
+        return NodeRows(ALL, np.zeros(len(coded), np.intp))
+    rows = np.flatnonzero(coded.inside)
     return NodeRows(rows, np.zeros(len(rows), np.intp))
 
 

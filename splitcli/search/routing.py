@@ -99,22 +99,22 @@ class CodedSplits:
         span = self.missing_key - self.cut - (self.side == MISSING_LEFT)
         return np.where(self.ordered, span, np.uint64(0))
 
-    def route(self, node_rows: NodeRows, block: CodedRows) -> tuple[NodeRows, KeyRanges]:
+    def route(self, node_rows: NodeRows, coded: CodedRows) -> tuple[NodeRows, KeyRanges]:
         """The rows in their branches, and the gap around each cut."""
         split = node_rows.node
-        rows = np.arange(len(block)) if isinstance(node_rows.rows, slice) else node_rows.rows
+        rows = np.arange(len(coded)) if isinstance(node_rows.rows, slice) else node_rows.rows
         segments = Segments.of(split)
         own = split[segments.starts]
         route, ordered = segments.repeat(self.offset[own]), self.ordered[own]
         gaps = key_ranges(split[:0], len(self), self.cut[:0])
-        cells = self._cells(block, segments, own, rows)
+        keys = self._keys(coded, segments, own, rows)
         if not ordered.all():
-            route += (cells * segments.repeat(~ordered)).view(np.int64)
+            route += (keys * segments.repeat(~ordered)).view(np.int64)
         if ordered.any():
-            cells -= segments.repeat(self._first_right[own])
-            np.minimum.at(gaps.low, own, segments.min(cells))
-            np.maximum.at(gaps.high, own, segments.max(cells))
-            route += cells < segments.repeat(self._right_span[own])
+            keys -= segments.repeat(self._first_right[own])
+            np.minimum.at(gaps.low, own, segments.min(keys))
+            np.maximum.at(gaps.high, own, segments.max(keys))
+            route += keys < segments.repeat(self._right_span[own])
         branch = self._destination(route)
         if self.fallback is not None:
             branch = np.where(branch < 0, segments.repeat(self.fallback[own]), branch)
@@ -123,14 +123,14 @@ class CodedSplits:
         order = group_order(within, self.branches.lengths.max())
         return NodeRows(rows.take(order), branch.take(order)), gaps
 
-    def _cells(self, block: CodedRows, segments: Segments, splits: Array, rows: Array) -> Array:
+    def _keys(self, coded: CodedRows, segments: Segments, splits: Array, rows: Array) -> Array:
         """Each row's key or code in the feature of its segment's split."""
-        cells = np.zeros(len(rows), np.uint64)
-        for matrix, holds in ((block.keys, self.wide[splits]), (block.codes, ~self.wide[splits])):
+        keys = np.zeros(len(rows), np.uint64)
+        for matrix, holds in ((coded.keys, self.wide[splits]), (coded.codes, ~self.wide[splits])):
             if holds.any():
-                places = segments.repeat(self.slot[splits] * holds * len(block)) + rows
-                np.copyto(cells, taken(matrix.ravel(), places), where=segments.repeat(holds))
-        return cells
+                places = segments.repeat(self.slot[splits] * holds * len(coded)) + rows
+                np.copyto(keys, taken(matrix.ravel(), places), where=segments.repeat(holds))
+        return keys
 
     def _destination(self, route: Array) -> Array:
         if self.offset[-1] <= DENSE_ROUTES:
@@ -145,30 +145,30 @@ class CodedSplits:
     ) -> tuple[Frontier, ChildStats]:
         """Apply each split to its node in `parents`."""
         move = partial(self._move, renumbering(parents, len(nodes.totals)), dataset.classes)
-        moved = nodes.node_rows.map(move, dataset.blocks)
+        moved = nodes.node_rows.map(move, dataset.coded_rows)
         children = moved.fold(_child_stats, ChildStats.merge)
         parent = self.branches.repeat(parents)
         return Frontier(moved.view(_node_rows), children.totals, parent), children
 
     def _move(
-        self, numbers: Array, classes: int, node_rows: NodeRows, block: CodedRows
+        self, numbers: Array, classes: int, node_rows: NodeRows, coded: CodedRows
     ) -> tuple[NodeRows, ChildStats]:
-        moved, gaps = self.route(node_rows.within(numbers), block)
-        return moved, ChildStats(moved.totals(block, self.branch_count, classes), gaps)
+        moved, gaps = self.route(node_rows.within(numbers), coded)
+        return moved, ChildStats(moved.totals(coded, self.branch_count, classes), gaps)
 
     def measure(self, dataset: Dataset, root: Frontier) -> ChildStats:
         """Try every split on the same node. No row moves, which is far quicker than `apply`."""
         measure = partial(self._measure, dataset.classes)
-        return root.node_rows.fold(measure, ChildStats.merge, dataset.blocks)
+        return root.node_rows.fold(measure, ChildStats.merge, dataset.coded_rows)
 
-    def _measure(self, classes: int, root: NodeRows, block: CodedRows) -> ChildStats:
-        outcome, first_right, spans = root.outcome(block), self._first_right, self._right_span
+    def _measure(self, classes: int, root: NodeRows, coded: CodedRows) -> ChildStats:
+        outcome, first_right, spans = root.outcome(coded), self._first_right, self._right_span
         gaps = key_ranges(root.node[:0], len(self), self.cut[:0])
         totals = []
         for split, count in enumerate(self.branches.lengths.tolist()):
-            cells = root.of((block.keys if self.wide[split] else block.codes)[self.slot[split]])
+            keys = root.of((coded.keys if self.wide[split] else coded.codes)[self.slot[split]])
             if self.ordered[split]:
-                past = cells - first_right[split]
+                past = keys - first_right[split]
                 if len(past):
                     gaps.low[split], gaps.high[split] = past.min(), past.max()
                 branch = (past < spans[split]).view(np.uint8)
@@ -176,7 +176,7 @@ class CodedSplits:
                 codes, branches = self._levels(split)
                 table = np.zeros(int(self.missing_key[split]) + 1, np.min_scalar_type(count))
                 table[codes] = branches
-                branch = table.take(cells)
+                branch = table.take(keys)
             totals.append(NodeStats.of(branch, count, *outcome, classes))
         return ChildStats(concat_fields(totals), gaps)
 
@@ -217,8 +217,7 @@ class CodedSplits:
         lower, upper = self.neighbours(children)
         thresholds: dict[int, Threshold] = {}
         for index, some in self._by_feature(wanted[upper[wanted] < self.missing_key[wanted]]):
-            pairs = dataset.features[index].values(np.array([lower[some], upper[some]]))
-            sides = pairs if pairs.dtype.kind == "M" else pairs.tolist()
+            sides = map(dataset.features[index].thresholds, (lower[some], upper[some]))
             thresholds.update(zip(some.tolist(), map(threshold_between, *sides), strict=True))
         rules = []
         about = (wanted, self.feature[wanted], self.side[wanted])
@@ -272,9 +271,9 @@ class ChildStats:
     gaps: KeyRanges  # by split: the least and greatest of key - `_first_right`
 
     @staticmethod
-    def merge(parts: list[ChildStats]) -> ChildStats:
-        totals = NodeStats.merge([part.totals for part in parts])
-        return ChildStats(totals, merge_ranges([part.gaps for part in parts]))
+    def merge(pieces: list[ChildStats]) -> ChildStats:
+        totals = NodeStats.merge([piece.totals for piece in pieces])
+        return ChildStats(totals, merge_ranges([piece.gaps for piece in pieces]))
 
 
 def _node_rows(moved: tuple[NodeRows, ChildStats]) -> NodeRows:

@@ -30,11 +30,8 @@ class Scorer:
             parts, weight, self.total.parts, self.total.weight, self.unit
         )
 
-    def add_up(self, terms: Array) -> Array:
-        return terms[0] if len(terms) == 1 else terms.sum(axis=0)
-
     def share(self, left: Stats) -> Array:
-        return self.add_up(self.terms(left.parts, left.weight))
+        return add_terms(self.terms(left.parts, left.weight))
 
     def allows(self, left: Stats) -> Array:
         return (left.rows >= self.min_leaf) & (left.rows <= self.total.rows - self.min_leaf)
@@ -45,3 +42,7 @@ class Scorer:
             branches.parts, branches.weight, total.parts, total.weight
         )
         return gains * self.unit
+
+
+def add_terms(terms: Array) -> Array:
+    return terms[0] if len(terms) == 1 else terms.sum(axis=0)

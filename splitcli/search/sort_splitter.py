@@ -1,7 +1,5 @@
 """Search small nodes by bringing their rows together and sorting them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -36,33 +34,33 @@ class SortSplitter:
         classes = totals.classes_present[chosen]
         order = np.argsort(classes, kind="stable")
         chosen, classes = chosen[order], classes[order]
-        budget = FETCH_CELLS * (4 if dataset.blocks.in_memory else 1)
+        budget = FETCH_CELLS * (4 if dataset.coded_rows.in_memory else 1)
         for some in batches(totals.rows[chosen] * (len(dataset.features) + 4), budget):
             fetch = partial(_fetch, renumbering(chosen[some], len(totals)))
-            node_rows, block = self.nodes.node_rows.fold(fetch, _join, dataset.blocks)
+            node_rows, coded = self.nodes.node_rows.fold(fetch, _join, dataset.coded_rows)
             rows = node_rows.positions(sort_order(node_rows.node)[0])
-            run_all(list(self._tasks(chosen[some], classes[some], rows, block)))
+            run_all(list(self._tasks(chosen[some], classes[some], rows, coded)))
 
     def _tasks(
-        self, chosen: Array, classes: Array, rows: Array, block: CodedRows
+        self, chosen: Array, classes: Array, rows: Array, coded: CodedRows
     ) -> Iterator[Callable[[], None]]:
         segments = Segments(self.nodes.totals.rows[chosen])
         alike = Segments.of(np.ceil(np.log2(classes)) * (len(rows) > GROUP_ROWS // 8))
         for start, stop in zip(alike.starts, alike.ends, strict=True):
-            parts = max(1, classes[stop - 1] // 4)
-            for some in batches(segments.lengths[start:stop], GROUP_ROWS / parts):
+            pieces = max(1, classes[stop - 1] // 4)
+            for some in batches(segments.lengths[start:stop], GROUP_ROWS / pieces):
                 first, last = start + some.start, start + some.stop - 1
                 own = rows[segments.starts[first] : segments.ends[last]]
-                yield from self._node_tasks(chosen[first : last + 1], own, block)
+                yield from self._node_tasks(chosen[first : last + 1], own, coded)
 
     def _node_tasks(
-        self, chosen: Array, rows: Array, block: CodedRows
+        self, chosen: Array, rows: Array, coded: CodedRows
     ) -> Iterator[Callable[[], None]]:
         """`rows` are those of the chosen nodes, node by node."""
         found, dataset = self.found, self.dataset
         totals = self.nodes.totals.take(chosen)
         segments, quantizer = Segments(totals.rows), Quantizer.of(totals, dataset.heaviest)
-        quantized = NodeRows(rows, segments.owner).quantized(block, quantizer)
+        quantized = NodeRows(rows, segments.owner).quantized(coded, quantizer)
         each_row = quantized.each()
         scorer = found.scorer(chosen, quantizer, each_row.apply(segments.sum))
         scan = SortedScan.of(segments, chosen, each_row, scorer)
@@ -72,13 +70,13 @@ class SortSplitter:
             missing = (
                 dataset.missing_keys[features] if dataset.has_missing[features].any() else None
             )
-            matrix = block.keys if dataset.wide[features[0]] else block.codes
+            matrix = coded.keys if dataset.wide[features[0]] else coded.codes
             keys = _gathered(matrix, dataset.slots[features], rows)
             scan.scan(found.cuts, features, keys, missing)
 
         def group(features: Array) -> None:
             width = int(dataset.missing_keys[features].max()) + 1
-            codes = _gathered(block.codes, dataset.slots[features], rows)
+            codes = _gathered(coded.codes, dataset.slots[features], rows)
             histogram = _level_histogram(quantized, segments, codes, width)
             splits = split_levels(
                 found.params, features, chosen, width, histogram, quantizer, scorer
@@ -105,18 +103,18 @@ def _gathered(matrix: Array, slots: Array, rows: Array) -> Array:
     return matrix.take((slots * matrix.shape[1])[:, None] + rows)
 
 
-def _fetch(numbers: Array, node_rows: NodeRows, block: CodedRows) -> tuple[NodeRows, CodedRows]:
-    """The wanted rows, and a block that has them. It is copied only to make it much smaller."""
+def _fetch(numbers: Array, node_rows: NodeRows, coded: CodedRows) -> tuple[NodeRows, CodedRows]:
+    """The wanted rows, and coded rows that hold them, copied only if that is much smaller."""
     node_rows = node_rows.within(numbers)
-    if 2 * len(node_rows.node) > len(block):
-        return node_rows, block
-    return NodeRows(slice(None), node_rows.node), block.take(node_rows.rows)
+    if 2 * len(node_rows.node) > len(coded):
+        return node_rows, coded
+    return NodeRows(slice(None), node_rows.node), coded.take(node_rows.rows)
 
 
-def _join(parts: list[tuple[NodeRows, CodedRows]]) -> tuple[NodeRows, CodedRows]:
-    node = np.concatenate([node_rows.node for node_rows, _ in parts])
-    block = concat_fields([block.take(node_rows.rows) for node_rows, block in parts])
-    return NodeRows(slice(None), node), block
+def _join(pieces: list[tuple[NodeRows, CodedRows]]) -> tuple[NodeRows, CodedRows]:
+    node = np.concatenate([node_rows.node for node_rows, _ in pieces])
+    coded = concat_fields([coded.take(node_rows.rows) for node_rows, coded in pieces])
+    return NodeRows(slice(None), node), coded
 
 
 def _level_histogram(
@@ -126,10 +124,9 @@ def _level_histogram(
     stride = len(segments) * width
     cells = len(codes) * stride
     sparse = cells * quantized.quantizer.strata > 8 * codes.size
-    cell = codes + (
-        segments.owner * width if sparse else quantized.place(cells, segments.owner * width)
-    )
+    start = segments.owner * width
+    cell = codes + (start if sparse else quantized.place(cells, start))
     cell += np.arange(0, cells, stride)[:, None]
     if sparse:
-        return quantized.sparse_histogram(cell, squares=True)
-    return Histogram(quantized.histogram(cell, cells, squares=True)).used()
+        return quantized.sparse_histogram(cell, squared_weights=True)
+    return Histogram(quantized.histogram(cell, cells, squared_weights=True)).used()

@@ -1,7 +1,5 @@
 """Search many nodes at once: small ones by sorting their rows, large ones by bins and bounds."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from splitcli.dataset.dataset import Dataset
@@ -42,13 +40,14 @@ class Splitter:
         splittable &= params.searched.any()
         work = totals.rows * np.maximum(totals.classes_present // 8, 1)
         large = splittable & (totals.rows > SMALL_NODE)
-        if dataset.blocks.remote:
+        if dataset.coded_rows.remote:
             large = splittable
         elif work[large].sum() <= SMALL_WAVE:
             large[:] = False
         SortSplitter(found, nodes).run(np.flatnonzero(splittable & ~large))
         chosen, histograms = np.flatnonzero(large), None
         cells = bins_wanted(params, totals.rows[chosen]) * max(dataset.classes, 4)
+        # Half the budget, as a feature may get up to twice the bins that it wants.
         for some in batches(cells, HISTOGRAM_CELLS / 2):
             histograms = HistogramSplitter(found, self._binned, nodes, chosen[some], parents).run()
         return BestSplits(found, histograms)

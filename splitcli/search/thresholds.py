@@ -1,7 +1,5 @@
 """Collect the promising cuts of numbers and dates, and pick each column's best by the tie rules."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 
@@ -41,7 +39,7 @@ class CandidateCuts:
 
 @dataclass(frozen=True)
 class FoundCuts:
-    cell: Array  # feature × nodes + node
+    pair: Array  # feature × nodes + node
     share: Array
     key: Array
     side: Array  # of the missing rows
@@ -101,8 +99,8 @@ class BestCuts:
             missing, present = at(cuts.missing.weight), at(cuts.present.weight)
             sides[missing > 0] = side
             on_smaller = missing_on_smaller(present, total - missing - present, side)
-        cell = features * self.share.shape[1] + nodes
-        found = FoundCuts(cell, shares, at(cuts.keys), sides, on_smaller, on_left / total)
+        pair = features * self.share.shape[1] + nodes
+        found = FoundCuts(pair, shares, at(cuts.keys), sides, on_smaller, on_left / total)
         self._near_best.append(found)
 
     def pick(self) -> FoundCuts:
@@ -111,9 +109,9 @@ class BestCuts:
         if not self._near_best:
             return FoundCuts(*np.zeros((len(fields(FoundCuts)), 0), np.intp))
         cuts = concat_fields(self._near_best)
-        tied = np.flatnonzero(cuts.share >= self.share.ravel()[cuts.cell] - TIE)
-        tied = tied[np.lexsort((cuts.missing_on_smaller[tied], cuts.key[tied], cuts.cell[tied]))]
-        return take_fields(cuts, tied[Segments.of(cuts.cell[tied]).starts])
+        tied = np.flatnonzero(cuts.share >= self.share.ravel()[cuts.pair] - TIE)
+        tied = tied[np.lexsort((cuts.missing_on_smaller[tied], cuts.key[tied], cuts.pair[tied]))]
+        return take_fields(cuts, tied[Segments.of(cuts.pair[tied]).starts])
 
 
 def _picker(flat: Array, shape: tuple[int, ...]) -> Callable[[Array], Array]:

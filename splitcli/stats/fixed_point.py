@@ -109,20 +109,21 @@ class Quantizer:
         return 1 + (self.weight_factor is not None) * 2 + self.regression
 
     def quantize(self, node: Array, target: Array, weight: Array | None) -> QuantizedRows:
-        weights = squares = None
+        weights = squared_weights = None
         if weight is not None and self.weight_factor is not None and self.square_factor is not None:
             weights = np.ceil(weight * self.weight_factor.take(node)).astype(np.int64)
-            squares = np.rint(np.square(weights * self.square_factor.take(node))).astype(np.int64)
+            scaled = weights * self.square_factor.take(node)
+            squared_weights = np.rint(np.square(scaled)).astype(np.int64)
         if self.centre is not None and self.factor is not None:
             deviation = target - self.centre.take(node)
             deviation *= self.factor.take(node)
             if weight is not None:
                 deviation *= weight
             values = np.rint(deviation, out=deviation).astype(np.int64)
-            return QuantizedRows(self, values > 0, weights, values, squares)
+            return QuantizedRows(self, values > 0, weights, values, squared_weights)
         if self.stratum_of_class is not None:
             target = self.stratum_of_class.take(node * self.stratum_of_class.shape[1] + target)
-        return QuantizedRows(self, target, weights, None, squares)
+        return QuantizedRows(self, target, weights, None, squared_weights)
 
     def take(self, nodes: Array) -> Quantizer:
         arrays: dict[str, Any] = {
@@ -183,7 +184,7 @@ class QuantizedRows:
     stratum: Array
     weights: Array | None
     values: Array | None
-    squares: Array | None = None  # of the weights
+    squared_weights: Array | None = None
 
     def take(self, rows: Array) -> QuantizedRows:
         weights, values = (a if a is None else a.take(rows) for a in (self.weights, self.values))
@@ -205,7 +206,7 @@ class QuantizedRows:
         place += start
         return place
 
-    def histogram(self, place: Array, cells: int, squares: bool = False) -> Array:
+    def histogram(self, place: Array, cells: int, squared_weights: bool = False) -> Array:
         """Sum the rows into (statistics, strata, cells). `place` is `self.place` plus the cell, and
         may hold several copies of the rows along a leading axis.
 
@@ -223,18 +224,18 @@ class QuantizedRows:
             add_up(stats[-1], self.values)
         if self.weights is not None:
             add_up(stats[1], self.weights)
-        if squares and self.squares is not None:
-            add_up(stats[2], self.squares)
+        if squared_weights and self.squared_weights is not None:
+            add_up(stats[2], self.squared_weights)
         return stats.reshape(len(stats), self.quantizer.strata, cells)
 
-    def sparse_histogram(self, cell: Array, squares: bool = False) -> tuple[Array, Array]:
+    def sparse_histogram(self, cell: Array, squared_weights: bool = False) -> tuple[Array, Array]:
         """The cells in use, sorted, and a histogram of those alone."""
         order, ordered = sort_order(cell.ravel())
         segments = Segments.of(ordered)
         dense = np.empty(cell.size, np.intp)
         dense[order] = segments.owner
         place = dense.reshape(cell.shape) + self.place(len(segments))
-        return ordered[segments.starts], self.histogram(place, len(segments), squares)
+        return ordered[segments.starts], self.histogram(place, len(segments), squared_weights)
 
 
 def merge_sparse(histograms: list[tuple[Array, Array]]) -> tuple[Array, Array]:

@@ -90,13 +90,13 @@ class NodeStats:
         return stats
 
     @classmethod
-    def merge(cls, parts: list[NodeStats]) -> NodeStats:
+    def merge(cls, pieces: list[NodeStats]) -> NodeStats:
         """Add up the same nodes of several partitions."""
-        rows = np.sum([part.rows for part in parts], axis=0)
-        if not parts[0].regression:
-            return cls.of_counts(np.sum([part.counts for part in parts], axis=0), rows)
+        rows = np.sum([piece.rows for piece in pieces], axis=0)
+        if not pieces[0].regression:
+            return cls.of_counts(np.sum([piece.counts for piece in pieces], axis=0), rows)
         weights, lows, rises, squares = np.array(
-            [(part.weight, part.low, part.mean_above_low, part.squares) for part in parts]
+            [(piece.weight, piece.low, piece.mean_above_low, piece.squares) for piece in pieces]
         ).swapaxes(0, 1)
         weight, low = weights.sum(axis=0), lows.min(axis=0)
         rises = rises + np.subtract(lows, low, out=np.zeros_like(lows), where=weights > 0)
@@ -104,9 +104,9 @@ class NodeStats:
         return cls(
             rows=rows,
             weight=weight,
-            counts=parts[0].counts,
+            counts=pieces[0].counts,
             low=low,
-            high=np.max([part.high for part in parts], axis=0),
+            high=np.max([piece.high for piece in pieces], axis=0),
             mean_above_low=rise,
             squares=(squares + weights * (rises - rise) ** 2).sum(axis=0),
         )
@@ -130,7 +130,7 @@ class NodeStats:
         return self.squares / np.where(self.rows, self.weight, 1)
 
     @property
-    def shares(self) -> Array:
+    def proportions(self) -> Array:
         """Of each class, (classes, nodes)."""
         return self.counts / np.where(self.rows, self.weight, 1)
 

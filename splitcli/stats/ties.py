@@ -24,6 +24,6 @@ def among_heaviest(weights: Array, heaviest: Array | float) -> Array:
 
 
 def first_heaviest(weights: ArrayLike) -> Array:
-    """Its place along the first axis."""
+    """The place of the heaviest along the first axis; the first, if several tie."""
     weights = np.asarray(weights)
     return among_heaviest(weights, weights.max(axis=0)).argmax(axis=0)

@@ -1,7 +1,5 @@
 """Parse the conditions that a tree prints back into rules. Nothing is ever evaluated as code."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """One pass over a table: each column's kind, range, levels and missing cells."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial

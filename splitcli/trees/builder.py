@@ -1,7 +1,5 @@
 """From options to a finished tree: decide the limits, grow, prune, and write out the nodes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 
@@ -66,7 +64,7 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
         stopped=_reasons(stops, limits, params.min_leaf, by_default),
         skipped=tuple(sorted(names)),
         pruning=pruning,
-        notes=tuple(dataset.notes),
+        notes=dataset.notes,
     )
 
 

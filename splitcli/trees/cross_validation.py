@@ -87,7 +87,7 @@ def _choice(errors: Array, rows: int, classification: bool) -> int:
 
 def _folds(dataset: Dataset, plan: Plan, rows: int) -> Iterator[tuple[Frontier, Frontier]]:
     """The training and held-out roots of as many folds at a time as fit comfortably."""
-    dealt = dataset.blocks.map(partial(_deal, plan))
+    dealt = dataset.coded_rows.map(partial(_deal, plan))
     folds = [(repeat, fold) for repeat in range(plan.repeats) for fold in range(plan.folds)]
     for some in batches(np.full(len(folds), rows), SIDE_BY_SIDE_ROWS):
         training, held_out = (
@@ -97,13 +97,13 @@ def _folds(dataset: Dataset, plan: Plan, rows: int) -> Iterator[tuple[Frontier, 
         yield training, held_out
 
 
-def _deal(plan: Plan, block: CodedRows) -> Array:
+def _deal(plan: Plan, coded: CodedRows) -> Array:
     """Each row's fold in each repeat, -1 outside --where. Identical rows take turns."""
-    hashes = row_hashes(block)
+    hashes = row_hashes(coded)
     turn = copy_numbers(hashes)[0]
     starts = mix(hashes + np.arange(plan.repeats, dtype=np.uint64)[:, None]) >> np.uint64(32)
     fold = ((starts.view(np.int64) + turn) % plan.folds).astype(np.int8)
-    return fold if block.inside is None else np.where(block.inside, fold, -1)
+    return fold if coded.inside is None else np.where(coded.inside, fold, -1)
 
 
 def _roots(folds: list[tuple[int, int]], held_out: bool, dealt: Array) -> NodeRows:

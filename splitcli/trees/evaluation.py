@@ -1,7 +1,5 @@
 """Measure a tree on rows that it has not seen."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -102,13 +100,8 @@ def _classification(
     }
     right = sum(pairs[name, name] for name in known)
     guessed = sum(confusion[class_name(tree.root.prediction)].values())
-    return Evaluation(
-        rows,
-        without_target,
-        {"accuracy": right / pairs.total()},
-        {"accuracy": guessed / pairs.total()},
-        confusion,
-    )
+    measures, trivial = (Measures(accuracy=hits / pairs.total()) for hits in (right, guessed))
+    return Evaluation(rows, without_target, measures, trivial, confusion)
 
 
 def _regression(tree: TreeModel, totals: NodeStats, rows: int, without_target: int) -> Evaluation:

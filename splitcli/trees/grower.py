@@ -1,7 +1,5 @@
 """Grow trees one depth at a time. Several may grow side by side, each from its own root."""
 
-from __future__ import annotations
-
 import heapq
 from dataclasses import dataclass, field
 from enum import IntEnum

@@ -1,8 +1,7 @@
 """Read what `storage.py` writes. Every released version must load."""
 
-from __future__ import annotations
-
 import math
+from dataclasses import replace
 from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct
@@ -117,9 +116,9 @@ def _nodes(records: list[_Node], problem: Problem, kinds: dict[str, Kind]) -> tu
         rule = (
             node.rule.on(split_on[place], kinds[split_on[place]]) if place and node.rule else None
         )
-        group = _summary(node, problem)
+        leaf = Node(rule, _summary(node, problem), node.prediction)
         if node.feature is None and not node.children:
-            nodes.append(Node(rule, group, node.prediction))
+            nodes.append(leaf)
             continue
         if node.feature is None or node.gain is None or node.score is None or node.exact is None:
             raise ValueError(f"node {place} has only part of a split")
@@ -128,18 +127,8 @@ def _nodes(records: list[_Node], problem: Problem, kinds: dict[str, Kind]) -> tu
         for child in node.children:
             require(place < child < len(records) and child not in split_on, "a child is misplaced")
             split_on[child] = node.feature
-        nodes.append(
-            Node(
-                rule,
-                group,
-                node.prediction,
-                node.children,
-                node.feature,
-                gain=node.gain,
-                score=node.score,
-                exact=node.exact,
-            )
-        )
+        split = replace(leaf, children=node.children, feature=node.feature)
+        nodes.append(replace(split, gain=node.gain, score=node.score, exact=node.exact))
     return tuple(nodes)
 
 

@@ -1,7 +1,5 @@
 """A finished tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -127,9 +125,8 @@ class TreeModel(Result):
 
     def default_child(self, node: Node) -> int:
         """Where a value goes that the node never saw. Prediction and the SQL both follow this."""
-        return node.children[
-            first_heaviest([self.nodes[child].group.weight for child in node.children])
-        ]
+        weights = [self.nodes[child].group.weight for child in node.children]
+        return node.children[first_heaviest(weights)]
 
     def paths(self) -> Iterator[tuple[int, list[Rule]]]:
         """Each leaf's place, from left to right, and its conditions: one for each feature."""

@@ -1,7 +1,5 @@
 """What a tree says of new rows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Send new rows down a tree."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection

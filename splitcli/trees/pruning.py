@@ -1,7 +1,5 @@
 """Cost-complexity pruning: the subtree of least risk + strength × leaves, for many strengths."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from splitcli.stats.ties import TIE
@@ -21,13 +19,10 @@ def lifetimes(layers: list[Layer], risks: list[Array], strengths: Array) -> list
         if layer.chosen is not None:
             nodes, as_leaf = layer.chosen.nodes, cost[:, layer.chosen.nodes]
             as_split = layer.chosen.splits.branches.sum(below)
-            worthwhile = (as_split < as_leaf - TIE * risk[nodes]) & (
-                layer.stop[nodes] == Stop.SPLIT
-            )
-            count[nodes], cost[:, nodes] = (
-                worthwhile.sum(0),
-                np.where(worthwhile, as_split, as_leaf),
-            )
+            worthwhile = as_split < as_leaf - TIE * risk[nodes]
+            worthwhile &= layer.stop[nodes] == Stop.SPLIT
+            count[nodes] = worthwhile.sum(axis=0)
+            cost[:, nodes] = np.where(worthwhile, as_split, as_leaf)
         counts.append(count)
         below = cost
     counts.reverse()

@@ -1,14 +1,10 @@
 """The saved form of a tree. docs/formats.md describes it, and `loading.py` reads it."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import Any
 
 from splitcli.results.base import finite
-from splitcli.results.saved import (
-    stored_text,
-)
+from splitcli.results.saved import stored_text
 from splitcli.trees.model import Node, TreeModel
 
 MODEL_VERSION = 1

@@ -1,7 +1,5 @@
 """Small helpers for arrays, and for records whose fields are arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, TypeVar
 

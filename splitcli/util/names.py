@@ -1,7 +1,5 @@
 """Find the name that a user meant."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Collection, Sequence
 

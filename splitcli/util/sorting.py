@@ -1,7 +1,5 @@
 """Sort and group by unsigned integer keys, which NumPy does fastest."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from splitcli.util.arrays import ALL, Array, Rows, taken

@@ -39,6 +39,9 @@ def test_a_function_takes_the_options_of_its_command(command):
 
 @pytest.mark.parametrize("function", [api.grow, api.check])
 def test_type_checkers_know_every_choice(function):
-    for name, kind in keywords_of(function).items():
+    """But for the criteria, which are listed only in their own table."""
+    keywords = keywords_of(function)
+    for name in keywords.keys() - {"criterion"}:
+        kind = keywords[name]
         literals = [one for one in (kind, *get_args(kind)) if get_origin(one) is Literal]
         assert [c for one in literals for c in get_args(one)] == list(DECLARED[name].choices), name

@@ -23,7 +23,7 @@ def test_partitions_add_up_to_each_classes_weight(classes):
     rng = np.random.default_rng(0)
     target, weight = rng.integers(0, classes, ROWS), rng.random(ROWS)
     stats, members = merged(target, weight, classes)
-    assert list(stats.rows) == [20, 20, 20, 0] and not stats.shares[:, -1].any()
+    assert list(stats.rows) == [20, 20, 20, 0] and not stats.proportions[:, -1].any()
     for at, rows in enumerate(members):
         counts = [sum(weight[r] for r in rows if target[r] == label) for label in range(classes)]
         assert stats.counts[:, at] == pytest.approx(counts, rel=1e-12)

@@ -1,7 +1,5 @@
 """Make a baseline from a table."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import partial
@@ -33,7 +31,6 @@ from splitcli.table.rules import Threshold, threshold_between
 from splitcli.table.summary import MAX_GATHERED_LEVELS, summarise_columns
 from splitcli.table.table import Columns, Table
 from splitcli.table.value_counts import ValueCounts, common_levels
-from splitcli.util.arrays import Array
 
 QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 WEAKEST_RULE = 0.02
@@ -43,7 +40,7 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
     dataset = prepare(table, options)
     require_rows(table.source, dataset.rows)
     # Copies of a row identify it no less, so a table with repeats needs larger groups.
-    distinct = without_repeats(dataset).blocks.fold(len, added)
+    distinct = without_repeats(dataset).coded_rows.fold(len, added)
     min_rows = math.ceil(MIN_GROUP_ROWS * dataset.rows / distinct)
     splits, target = _best_splits(dataset, options, min_rows), dataset.target
     names = [feature.name for feature in dataset.all_features]
@@ -64,7 +61,7 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
         tuple(_without_small_branches(one, min_rows) for one in columns),
         tuple(sorted(set(table.names) - set(summary))),
         table.conventions,
-        tuple(dataset.notes),
+        dataset.notes,
     )
 
 
@@ -89,26 +86,21 @@ def _with_buckets(parts: Partitions[Columns], min_rows: int, feature: Feature) -
 
 def _cuts(feature: Feature, values: ValueCounts, min_rows: int) -> tuple[Threshold, ...]:
     """Cuts between values, so that no row's own value is stored. A least or greatest value that
-    many rows share gets a cut on its outer branch too, to notice anything beyond it."""
+    many rows share gets a cut on its outer side too, to notice anything beyond it."""
     rows = feature.summary.present
     bottom, *found, top = values.at_ranks(np.array([0, *(QUANTILES * rows).astype(int), rows - 1]))
     ends = {end for _, _, end in found}
     ends |= {end - count for _, count, end in found if count > rows / 4 or end > rows - min_rows}
     inner = np.array(sorted(end for end in ends if min_rows <= end <= rows - min_rows), int)
     ranks = inner.repeat(2) - np.tile([1, 0], len(inner))
-    around = _decoded(feature, [key for key, _, _ in values.at_ranks(ranks)])
+    around = feature.thresholds(np.array([key for key, _, _ in values.at_ranks(ranks)], np.uint64))
     cuts = list(map(threshold_between, around[::2], around[1::2]))
     if feature.kind is Kind.DATETIME:
         return tuple(cuts)
-    least, greatest = map(float, _decoded(feature, [bottom[0], top[0]]))
+    least, greatest = map(float, feature.thresholds(np.array([bottom[0], top[0]], np.uint64)))
     if bottom[1] >= min_rows and abs(least) < 2**52:
         cuts.insert(0, least - 0.5 if least.is_integer() else math.nextafter(least, -math.inf))
     return tuple(cuts + [greatest] * (top[1] >= min_rows and abs(greatest) < 2**52))
-
-
-def _decoded(feature: Feature, keys: list[int]) -> list[Threshold]:
-    values: Array = feature.values(np.array(keys, np.uint64))
-    return list(values) if feature.kind is Kind.DATETIME else values.tolist()
 
 
 def _with_rule(column: ColumnBaseline, split: Split | None, rows: int) -> ColumnBaseline:

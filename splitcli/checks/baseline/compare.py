@@ -1,7 +1,5 @@
 """Compare a table with a baseline."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain, islice
 

@@ -1,7 +1,5 @@
 """Read what `Baseline.save` writes. Every released version must load."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct

@@ -1,7 +1,5 @@
 """What a table looked like, in counts that identify no one. docs/formats.md has its form."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -11,9 +9,7 @@ import pandas as pd
 
 from splitcli.criteria.base import Task
 from splitcli.results.base import Result
-from splitcli.results.saved import (
-    stored_text,
-)
+from splitcli.results.saved import stored_text
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.table.rules import Rule, Threshold, threshold_text

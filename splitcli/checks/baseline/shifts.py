@@ -1,7 +1,5 @@
 """Whether a column's values have moved. A change fails only if it is large and beyond luck."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator

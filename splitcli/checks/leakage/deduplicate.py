@@ -1,7 +1,5 @@
 """Take out repeated rows, which would let any ID predict the target."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 
@@ -20,16 +18,16 @@ NEAR_KEY_ROWS = 8
 MOST_COPIES = 4
 
 
-def _thinned(divisor: int | None, block: CodedRows) -> CodedRows:
+def _thinned(divisor: int | None, coded: CodedRows) -> CodedRows:
     """Keep one copy in so many, or just one."""
-    before, _ = copy_numbers(row_hashes(block))
-    return block.take(np.flatnonzero(before % divisor == 0 if divisor else before == 0))
+    before, _ = copy_numbers(row_hashes(coded))
+    return coded.take(np.flatnonzero(before % divisor == 0 if divisor else before == 0))
 
 
 def without_repeats(dataset: Dataset) -> Dataset:
     """A table stacked on itself becomes the table. If some column nearly names the rows, any other
     repeats are copies too, and go; in a table of few possible rows they are evidence, and stay."""
-    counts = np.array(by_value(dataset.blocks, _hashes).fold(_counts, joined))
+    counts = np.array(by_value(dataset.coded_rows, _hashes).fold(_counts, joined))
     distinct, divisor = int(counts[:, 0].sum()), int(np.gcd.reduce(counts[:, 1]))
     if distinct == dataset.rows or distinct < max(FEWEST_DISTINCT, 2 * dataset.classes):
         return dataset
@@ -41,17 +39,19 @@ def without_repeats(dataset: Dataset) -> Dataset:
     copied = has_key and not could_be_chance
     if not copied and divisor == 1:
         return dataset
-    blocks = with_copies_together(dataset).blocks
-    return replace(dataset, blocks=blocks.map(partial(_thinned, None if copied else divisor)))
+    coded_rows = with_copies_together(dataset).coded_rows
+    return replace(
+        dataset, coded_rows=coded_rows.map(partial(_thinned, None if copied else divisor))
+    )
 
 
 def _most_values(dataset: Dataset) -> int:
     cells = map(dataset.cells, dataset.features)
-    return max((ValueCounts.of(dataset.blocks, own, None).distinct for own in cells), default=0)
+    return max((ValueCounts.of(dataset.coded_rows, own, None).distinct for own in cells), default=0)
 
 
-def _hashes(block: CodedRows) -> ValueSums:
-    return ValueSums(row_hashes(block))
+def _hashes(coded: CodedRows) -> ValueSums:
+    return ValueSums(row_hashes(coded))
 
 
 def _counts(values: ValueSums) -> list[Array]:

@@ -1,7 +1,5 @@
 """Find the columns that give the target away."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -60,7 +58,7 @@ def find_leaks(context: Context) -> Iterator[Finding]:
     dataset, options = context.dataset, context.options
     stage("Looking for leaks")
     scorer = _LeakScorer(without_repeats(dataset), context.asked.max_leak)
-    scored = for_each(dataset.blocks, scorer.leak, dataset.features + dataset.hashed)
+    scored = for_each(dataset.coded_rows, scorer.leak, dataset.features + dataset.hashed)
     leaks = sorted(filter(None, scored), key=lambda leak: leak.feature.name)
     problem, best = problem_of(dataset, options), _best_branches(dataset, options, leaks)
     for leak in leaks:
@@ -114,7 +112,7 @@ class _LeakScorer:
         dataset = self.dataset
         if not dataset.classes or feature.hashed:
             return False
-        values = ValueCounts.of(dataset.blocks, dataset.cells(feature), feature.missing_key)
+        values = ValueCounts.of(dataset.coded_rows, dataset.cells(feature), feature.missing_key)
         return values.distinct <= dataset.classes
 
     def _missingness(self, feature: Feature) -> _Leak | None:
@@ -136,12 +134,12 @@ class _LeakScorer:
         """Its filled rows all lie in one class, or in one tail of a numeric target."""
         if filled.regression:
             tails, place = partial(_tails, filled.low[0], filled.high[0]), "one tail"
-            candidates = int(self.dataset.blocks.fold(tails, added).min())
+            candidates = int(self.dataset.coded_rows.fold(tails, added).min())
             if 2 * candidates > self.rows:
                 return None
         elif np.count_nonzero(filled.counts) == 1:
             label, place = int(filled.majority[0]), "one class"
-            candidates = int(self.dataset.blocks.fold(partial(_class_rows, label), added))
+            candidates = int(self.dataset.coded_rows.fold(partial(_class_rows, label), added))
         else:
             return None
         count = int(filled.rows[0])
@@ -161,39 +159,39 @@ def _checked(feature: Feature, score: float) -> float:
     return min(round(score, 9), 1.0)
 
 
-def _number(block: CodedRows) -> Array:
-    return block.target[None]
+def _number(coded: CodedRows) -> Array:
+    return coded.target[None]
 
 
-def _one_hot(pool: Array, classes: Array, block: CodedRows) -> Array:
-    return pool.take(block.target) == classes[:, None]
+def _one_hot(pool: Array, classes: Array, coded: CodedRows) -> Array:
+    return pool.take(coded.target) == classes[:, None]
 
 
-def _is_missing(cells: _Cells, missing_key: int, block: CodedRows) -> Array:
-    return (cells(block) == missing_key)[None]
+def _is_missing(cells: _Cells, missing_key: int, coded: CodedRows) -> Array:
+    return (cells(coded) == missing_key)[None]
 
 
-def _target_keys(block: CodedRows) -> Array:
-    return float_keys(block.target) if block.target.dtype.kind == "f" else block.target
+def _target_keys(coded: CodedRows) -> Array:
+    return float_keys(coded.target) if coded.target.dtype.kind == "f" else coded.target
 
 
-def _tails(low: float, high: float, block: CodedRows) -> Array:
-    return np.array([np.count_nonzero(block.target >= low), np.count_nonzero(block.target <= high)])
+def _tails(low: float, high: float, coded: CodedRows) -> Array:
+    return np.array([np.count_nonzero(coded.target >= low), np.count_nonzero(coded.target <= high)])
 
 
-def _class_rows(label: int, block: CodedRows) -> int:
-    return int(np.count_nonzero(block.target == label))
+def _class_rows(label: int, coded: CodedRows) -> int:
+    return int(np.count_nonzero(coded.target == label))
 
 
 def _missing_totals(dataset: Dataset, feature: Feature) -> NodeStats:
     """Of the filled rows, then the missing ones."""
     count = partial(_stats_by_missing, dataset.cells(feature), feature.missing_key, dataset.classes)
-    return dataset.blocks.fold(count, NodeStats.merge)
+    return dataset.coded_rows.fold(count, NodeStats.merge)
 
 
-def _stats_by_missing(cells: _Cells, missing_key: int, classes: int, block: CodedRows) -> NodeStats:
-    node = (cells(block) == missing_key).astype(np.intp)
-    return NodeStats.of(node, 2, block.target, block.weight, classes)
+def _stats_by_missing(cells: _Cells, missing_key: int, classes: int, coded: CodedRows) -> NodeStats:
+    node = (cells(coded) == missing_key).astype(np.intp)
+    return NodeStats.of(node, 2, coded.target, coded.weight, classes)
 
 
 def _missing_branches(dataset: Dataset, feature: Feature) -> tuple[Branch, ...]:

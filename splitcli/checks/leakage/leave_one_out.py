@@ -5,8 +5,6 @@ the values on either side; a lone level uses the overall mean. The score is the 
 outcome's squared error that this removes. There are no folds, bins or seeds.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -40,27 +38,31 @@ class TargetEncoding:
     points: Callable[[CodedRows], Array]
     mean: Array
 
-    def amounts(self, block: CodedRows) -> Array:
+    def amounts(self, coded: CodedRows) -> Array:
         """Weight, if there is one; the weighted coordinates; the weighted squared length."""
-        weighted = int(block.weight is not None)
-        amounts = np.ones((weighted + len(self.mean) + 1, len(block)))
-        centred = np.subtract(self.points(block), self.mean[:, None], out=amounts[weighted:-1])
+        weighted = int(coded.weight is not None)
+        amounts = np.ones((weighted + len(self.mean) + 1, len(coded)))
+        centred = np.subtract(self.points(coded), self.mean[:, None], out=amounts[weighted:-1])
         np.einsum("ij,ij->j", centred, centred, out=amounts[-1])
-        return amounts if block.weight is None else amounts * block.weight
+        return amounts if coded.weight is None else amounts * coded.weight
 
-    def squared_error(self, block: CodedRows) -> float:
-        return self.amounts(block)[-1].sum()
+    def squared_error(self, coded: CodedRows) -> float:
+        return self.amounts(coded)[-1].sum()
 
-    def values(self, keys: Callable[[CodedRows], Array], block: CodedRows) -> ValueSums:
-        return ValueSums(keys(block), None, self.amounts(block))
+    def values(self, keys: Callable[[CodedRows], Array], coded: CodedRows) -> ValueSums:
+        return ValueSums(keys(coded), None, self.amounts(coded))
 
 
 class LeaveOneOut:
     """Squared error adds up over the target's coordinates, so they can be taken a few at a time."""
 
     def __init__(self, dataset: Dataset, encodings: list[TargetEncoding]) -> None:
-        self.blocks, self.weighted, self.encodings = dataset.blocks, dataset.weighted, encodings
-        self.total_error = sum(self.blocks.fold(one.squared_error, added) for one in encodings)
+        self.coded_rows, self.weighted, self.encodings = (
+            dataset.coded_rows,
+            dataset.weighted,
+            encodings,
+        )
+        self.total_error = sum(self.coded_rows.fold(one.squared_error, added) for one in encodings)
 
     def score(self, predictor: Predictor) -> float:
         if not self.total_error:
@@ -74,7 +76,7 @@ class LeaveOneOut:
         return float(explained / self.total_error)
 
     def _explained(self, predictor: Predictor, reach: int, encoding: TargetEncoding) -> float:
-        ranges = by_value(self.blocks, partial(encoding.values, predictor.keys))
+        ranges = by_value(self.coded_rows, partial(encoding.values, predictor.keys))
         ends = ranges.fold(partial(_ends, predictor), joined)
         borders = ranges.from_values([_borders(ends, at) for at in range(len(ends))])
         return ranges.fold(partial(_explained, predictor, self.weighted, reach), added, borders)

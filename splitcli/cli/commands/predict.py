@@ -9,10 +9,7 @@ import typer
 from splitcli.cli import flags
 from splitcli.cli.session import Session
 from splitcli.cli.terminal import write
-from splitcli.options import (
-    Panel,
-    option,
-)
+from splitcli.options import Panel, option
 
 EXAMPLES = ["model.json new.csv", "model.json new.csv --keep id --proba --output scored.csv"]
 

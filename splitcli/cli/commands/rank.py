@@ -4,12 +4,7 @@ from splitcli.cli import flags
 from splitcli.cli.session import Session, require_target
 from splitcli.criteria import NAMES
 from splitcli.errors import SplitError
-from splitcli.options import (
-    ListOptions,
-    Panel,
-    SplitOptions,
-    option,
-)
+from splitcli.options import ListOptions, Panel, SplitOptions, option
 
 EXAMPLES = [
     "data.csv --target play",

@@ -1,7 +1,5 @@
 """What a table's columns hold, going by a few records. Its first and last are compared with it."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

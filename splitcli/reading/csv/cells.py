@@ -1,7 +1,5 @@
 """Parse a stretch of delimited text into columns of cells, losing no row in silence."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Container, Sequence

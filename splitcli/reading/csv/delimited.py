@@ -1,7 +1,5 @@
 """A delimited text file: its layout, and pieces of it that can each be parsed alone."""
 
-from __future__ import annotations
-
 import codecs
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """The first and last records of a file, split into cells, and the separator that fits them."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Where a table ends: the notes and the totals row below it."""
 
-from __future__ import annotations
-
 import re
 
 from splitcli.reading.csv.body import SAMPLED_COLUMNS, Body, is_word

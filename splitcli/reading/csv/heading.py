@@ -1,7 +1,5 @@
 """Where a table starts: what lies above it, and whether it has a header."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from statistics import median

@@ -1,7 +1,5 @@
 """Where quotes open and close, so that a file can be cut between records without parsing it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """One quick pass over a text file, to find where it can be cut."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Columns that saving a table added to it, and names that had to change."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from splitcli.reading.inference.evidence import Evidence, TableEvidence

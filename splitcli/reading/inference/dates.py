@@ -1,7 +1,5 @@
 """Dates and times in their usual spellings, as UTC. Everything here works on whole arrays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

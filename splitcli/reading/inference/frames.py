@@ -1,7 +1,5 @@
 """Turn untyped partitions into pandas frames."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any

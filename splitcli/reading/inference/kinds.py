@@ -1,7 +1,5 @@
 """Settle each column's kind from the evidence of all its rows, and say what was decided."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 

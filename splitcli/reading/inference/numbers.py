@@ -1,7 +1,5 @@
 """Numbers as people write them: `PATTERNS` says what one is, and the rest are quicker or looser."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """One partition's columns before their kinds are settled: plain numbers, or distinct words."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field, replace

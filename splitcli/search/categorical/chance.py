@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from splitcli.criteria.base import Task
+from splitcli.search.categorical.groupings import LevelStats
 from splitcli.search.scorer import Scorer
 from splitcli.stats.fixed_point import Stats
 from splitcli.stats.node_stats import NodeStats
@@ -12,28 +13,26 @@ from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments
 
 
-def chance_factor(
-    segments: Segments, levels: Stats, stats: Array, scorer: Scorer, square_factor: Array | None
-) -> Array:
+def chance_factor(found: LevelStats, stats: Array, square_factor: Array | None) -> Array:
     """The fraction of each segment's gain that luck does not explain."""
-    squares = None
+    segments, levels, scorer, squared_weights = found.segments, found.sums, found.scorer, None
     if square_factor is not None:
-        squares = stats[2] / segments.repeat(np.square(square_factor))
+        squared_weights = stats[2] / segments.repeat(np.square(square_factor))
         if scorer.criterion.task is Task.CLASSIFICATION:
-            levels, squares, scorer = _without_class_weights(
-                segments, levels, stats, squares, scorer
+            levels, squared_weights, scorer = _without_class_weights(
+                segments, levels, stats, squared_weights, scorer
             )
-        squares = squares.sum(axis=0) + 1e-100
+        squared_weights = squared_weights.sum(axis=0) + 1e-100
     multiway = segments.sum(scorer.apply(segments.repeat).branch_shares(levels))
     weight, total = levels.weight.astype(float), scorer.total.weight.astype(float)
     # Unequal weights make a sample act like a smaller one.
     sizes, size = weight, total
-    if squares is not None:
-        sizes = (np.square(weight) / squares).clip(1, levels.rows)
-        size = (np.square(total) / segments.sum(squares)).clip(1, scorer.total.rows)
-    shares, bias = scorer.total.parts / total, scorer.criterion.bias
-    hidden = bias(shares, segments.owner, sizes)
-    hidden_overall = bias(shares, np.arange(len(segments)), size)
+    if squared_weights is not None:
+        sizes = (np.square(weight) / squared_weights).clip(1, levels.rows)
+        size = (np.square(total) / segments.sum(squared_weights)).clip(1, scorer.total.rows)
+    proportions, bias = scorer.total.parts / total, scorer.criterion.bias
+    hidden = bias(proportions, segments.owner, sizes)
+    hidden_overall = bias(proportions, np.arange(len(segments)), size)
     classes = np.maximum(np.count_nonzero(scorer.total.parts, axis=0), 2)
     luck = segments.sum(weight * hidden) / total - hidden_overall
     luck = (luck / np.maximum(1 - hidden_overall, 1e-12)).clip(0, 1)
@@ -41,11 +40,12 @@ def chance_factor(
     freedom = np.maximum((segments.lengths - 1) * (classes - 1), 1)
     luck *= 1 + (1 - luck) * np.sqrt(2 / freedom)
     kept = 1 - luck / np.maximum(multiway, 1e-300)
+    # An identifier's share equals its luck, but for rounding; that must not count as a score.
     return np.where(kept > 1e-6, kept, 0)
 
 
 def _without_class_weights(
-    segments: Segments, levels: Stats, stats: Array, squares: Array, scorer: Scorer
+    segments: Segments, levels: Stats, stats: Array, squared_weights: Array, scorer: Scorer
 ) -> tuple[Stats, Array, Scorer]:
     """Give every class the same mean weight. Weights that balance the classes make a few rare
     rows look like many, which says nothing about the column."""
@@ -54,4 +54,8 @@ def _without_class_weights(
     levels = Stats(levels.rows, classes.sum(axis=0), classes[: len(levels.parts)])
     total = levels.apply(segments.sum)
     impurity = scorer.criterion.impurity(NodeStats.of_counts(segments.sum(classes)))
-    return levels, squares * np.square(evening), replace(scorer, total=total, unit=1 / impurity)
+    return (
+        levels,
+        squared_weights * np.square(evening),
+        replace(scorer, total=total, unit=1 / impurity),
+    )

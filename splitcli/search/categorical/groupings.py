@@ -37,12 +37,8 @@ class LevelStats:
         if chosen.all():
             return self, slice(None)
         cells, segments = np.flatnonzero(self.segments.repeat(chosen)), np.flatnonzero(chosen)
-        levels = LevelStats(
-            Segments(self.segments.lengths[segments]),
-            self.sums.take(cells),
-            self.scorer.take(segments),
-        )
-        return levels, cells
+        kept = Segments(self.segments.lengths[segments])
+        return LevelStats(kept, self.sums.take(cells), self.scorer.take(segments)), cells
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """Split categorical columns, given the sums of each level in each node."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,15 +60,11 @@ def split_levels(
         apart = segments.sum(levels.scorer.apply(segments.repeat).branch_shares(sums))
         multiway = multiway & (segments.min(sums.rows) >= params.min_leaf)
         multiway &= segments.lengths <= params.most_branches
-        best.share, best.right = (
-            np.where(segments.lengths > 1, apart, NO_CUT),
-            segments.position.copy(),
-        )
+        best.share = np.where(segments.lengths > 1, apart, NO_CUT)
+        best.right = segments.position.copy()
     if corrected.any():
         square_factor = quantizer.take(node).square_factor
-        factor[corrected] = chance_factor(segments, sums, stats, levels.scorer, square_factor)[
-            corrected
-        ]
+        factor = np.where(corrected, chance_factor(levels, stats, square_factor), 1)
     # A column that luck explains cannot win, so its grouping matters only if it is reported.
     in_two = ~multiway & (segments.lengths > 1) & ((factor > 0) | params.need_all_features)
     best.share[~multiway & ~in_two] = NO_CUT

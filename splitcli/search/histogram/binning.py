@@ -84,9 +84,8 @@ class BinMapper:
         bits = np.minimum(bits.astype(np.int64), prefix_shift)
         segments, shifts = Segments(1 << bits), (prefix_shift - bits).astype(np.uint64)
         first_bins = np.arange(prefixes) << bits
-        starts = (segments.repeat(first_bins) + segments.position).view(
-            np.uint64
-        ) << segments.repeat(shifts)
+        starts = (segments.repeat(first_bins) + segments.position).view(np.uint64)
+        starts <<= segments.repeat(shifts)
         low = starts[starts <= ceiling - floor] + np.uint64(floor)
         high = np.append(low[1:] - ONE, np.uint64(missing_key - 1))
         low[0] = 0
@@ -126,21 +125,21 @@ class BinnedData:
 
     @property
     def numbers(self) -> Partitions[Array]:
-        """Each row's bin, shaped like a block's keys."""
+        """Each row's bin, shaped like the coded rows' keys."""
         return self._made[1]
 
     @cached_property
     def _made(self) -> tuple[list[KeyRanges], Partitions[Array]]:
         dataset = self._dataset
-        blocks, missing_keys = dataset.blocks, dataset.missing_keys[dataset.wide].tolist()
+        coded_rows, missing_keys = dataset.coded_rows, dataset.missing_keys[dataset.wide].tolist()
         wanted = min(MOST_BINS, 32 * int(dataset.rows**0.5))
         step = max(1, dataset.rows // min(SAMPLE, max(256, 2**22 // len(missing_keys))))
-        samples = np.concatenate(blocks.fold(partial(_sample, step), joined), axis=1)
+        samples = np.concatenate(coded_rows.fold(partial(_sample, step), joined), axis=1)
         has_missing = dataset.has_missing[dataset.wide].tolist()
         mappers = list(
-            map(BinMapper.of, samples, missing_keys, has_missing, [wanted] * len(has_missing))
+            map(partial(BinMapper.of, wanted=wanted), samples, missing_keys, has_missing)
         )
-        placed = blocks.map(partial(_place, mappers))
+        placed = coded_rows.map(partial(_place, mappers))
         if not any(mapper.provisional for mapper in mappers):
             return [mapper.bins for mapper in mappers], placed.view(_numbers)
         ranges = iter(placed.fold(_ranges, partial(merge_each, merge_ranges)))
@@ -149,8 +148,8 @@ class BinnedData:
         return list(bins), placed.drain(partial(_renumber, renumberings))
 
 
-def _sample(step: int, block: CodedRows) -> list[Array]:
-    return [block.keys[:, ::step].copy()]
+def _sample(step: int, coded: CodedRows) -> list[Array]:
+    return [coded.keys[:, ::step].copy()]
 
 
 def key_ranges(place: Array, count: int, keys: Array) -> KeyRanges:
@@ -165,9 +164,9 @@ def merge_ranges(parts: list[KeyRanges]) -> KeyRanges:
     return KeyRanges(np.minimum.reduce(lows), np.maximum.reduce(highs))
 
 
-def _place(mappers: list[BinMapper], block: CodedRows) -> tuple[Array, list[KeyRanges]]:
-    numbers, ranges = np.empty(block.keys.shape, np.uint16), []
-    for mapper, keys, out in zip(mappers, block.keys, numbers, strict=True):
+def _place(mappers: list[BinMapper], coded: CodedRows) -> tuple[Array, list[KeyRanges]]:
+    numbers, ranges = np.empty(coded.keys.shape, np.uint16), []
+    for mapper, keys, out in zip(mappers, coded.keys, numbers, strict=True):
         out[:] = number = mapper.bin_of(keys)
         if mapper.provisional:
             ranges.append(key_ranges(number, mapper.bins.missing_bin + 1, keys))

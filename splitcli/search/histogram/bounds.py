@@ -21,7 +21,7 @@ from splitcli.search.histogram.build import (
     SubBins,
 )
 from splitcli.search.scan import SortedScan
-from splitcli.search.scorer import Scorer
+from splitcli.search.scorer import Scorer, add_terms
 from splitcli.search.thresholds import BestCuts, CandidateCuts
 from splitcli.stats.fixed_point import QuantizedRows, Quantizer, Stats
 from splitcli.stats.ties import CONTENDING, LEAST_OPENED
@@ -118,9 +118,7 @@ class BinBounds:
         self.left_sides = []
         for side, edges in replace(self.candidates, present=self.edges).left_sides():
             terms = self.candidates.scorer.terms(edges.parts, edges.weight)
-            cuts.add(
-                self.candidates, side, edges[1:], self.candidates.scorer.add_up(terms[..., 1:])
-            )
+            cuts.add(self.candidates, side, edges[1:], add_terms(terms[..., 1:]))
             self.left_sides.append((edges, terms))
 
     @classmethod
@@ -178,7 +176,7 @@ class BinBounds:
             for parts, weight in steps:
                 corner = scorer.terms(start.parts + parts, start.weight + weight)
                 np.maximum(highest, corner, out=highest)
-            reaches = scorer.add_up(highest) >= needed_share
+            reaches = add_terms(highest) >= needed_share
             if scorer.min_leaf > 1:
                 reaches &= edges.rows[..., 1:] > scorer.min_leaf
                 reaches &= start.rows < scorer.total.rows - scorer.min_leaf

@@ -28,14 +28,14 @@ class Histogram:
     ranges: KeyRanges | None = None
 
     @staticmethod
-    def merge(parts: list[Histogram]) -> Histogram:
-        if sparse := [(part.cells, part.stats) for part in parts if part.cells is not None]:
+    def merge(pieces: list[Histogram]) -> Histogram:
+        if sparse := [(piece.cells, piece.stats) for piece in pieces if piece.cells is not None]:
             cells, stats = merge_sparse(sparse)
             return Histogram(stats, cells)
-        stats = parts[0].stats + parts[1].stats
-        for part in parts[2:]:
-            stats += part.stats
-        ranges = [part.ranges for part in parts if part.ranges is not None]
+        stats = pieces[0].stats + pieces[1].stats
+        for piece in pieces[2:]:
+            stats += piece.stats
+        ranges = [piece.ranges for piece in pieces if piece.ranges is not None]
         return Histogram(stats, None, merge_ranges(ranges) if ranges else None)
 
     def by_node(self, nodes: int) -> Array:
@@ -54,13 +54,13 @@ class HistogramSpec:
     """Asks for one feature's sums in the cells `node × width + (code >> shift)`."""
 
     slot: int
-    binned: bool  # or else it is among the codes
+    binned: bool  # by bin; if not, by the feature's own codes
     width: int
     shift: int = 0
     sparse: bool = False
 
-    def codes(self, node_rows: NodeRows, block: CodedRows, bin_numbers: Array | None) -> Array:
-        source = bin_numbers if self.binned and bin_numbers is not None else block.codes
+    def codes(self, node_rows: NodeRows, coded: CodedRows, bin_numbers: Array | None) -> Array:
+        source = bin_numbers if self.binned and bin_numbers is not None else coded.codes
         codes = node_rows.of(source[self.slot])
         return codes >> self.shift if self.shift else codes
 
@@ -86,17 +86,17 @@ def build_histograms(
     nodes: int,
     quantizer: Quantizer,
     node_rows: NodeRows,
-    block: CodedRows,
+    coded: CodedRows,
     bin_numbers: Array | None = None,
 ) -> list[Histogram]:
-    node_rows = within(node_rows).in_table_order(len(block), nodes)
-    quantized, histograms = node_rows.quantized(block, quantizer), []
+    node_rows = within(node_rows).in_table_order(len(coded), nodes)
+    quantized, histograms = node_rows.quantized(coded, quantizer), []
     cells = _Cells(quantized.place(nodes, node_rows.node), quantizer.strata * nodes)
     for spec in specs:
-        codes = spec.codes(node_rows, block, bin_numbers)
+        codes = spec.codes(node_rows, coded, bin_numbers)
         if spec.sparse:
             used, stats = quantized.sparse_histogram(
-                node_rows.node * spec.width + codes, squares=True
+                node_rows.node * spec.width + codes, squared_weights=True
             )
             histograms.append(Histogram(stats, used))
         else:
@@ -152,21 +152,13 @@ def refine_all(
     within: Within,
     quantizer: Quantizer,
     node_rows: NodeRows,
-    block: CodedRows,
+    coded: CodedRows,
     bin_numbers: Array,
 ) -> list[Histogram | BinRows]:
     node_rows = within(node_rows)
     segments = Segments.of(node_rows.node)
-    return [
-        _refine(
-            request,
-            _nearby(request, node_rows, segments, bin_numbers),
-            quantizer,
-            block,
-            bin_numbers,
-        )
-        for request in requests
-    ]
+    nearby = ((one, _nearby(one, node_rows, segments, bin_numbers)) for one in requests)
+    return [_refine(request, rows, quantizer, coded, bin_numbers) for request, rows in nearby]
 
 
 def _nearby(
@@ -188,30 +180,28 @@ def _nearby(
     return node_rows.take(near if places is None else places.take(near))
 
 
-def merge_refined(parts: list[Any]) -> Histogram | BinRows:
-    return Histogram.merge(parts) if isinstance(parts[0], Histogram) else concat_fields(parts)
+def merge_refined(pieces: list[Any]) -> Histogram | BinRows:
+    return Histogram.merge(pieces) if isinstance(pieces[0], Histogram) else concat_fields(pieces)
 
 
 def _refine(
     request: RefineRequest,
     node_rows: NodeRows,
     quantizer: Quantizer,
-    block: CodedRows,
+    coded: CodedRows,
     bin_numbers: Array,
 ) -> Histogram | BinRows:
     spec = request.spec
-    cell = node_rows.node * spec.width + spec.codes(node_rows, block, bin_numbers)
+    cell = node_rows.node * spec.width + spec.codes(node_rows, coded, bin_numbers)
     opened = request.opened[0].take(cell)
     chosen = np.flatnonzero(opened >= 0)
-    opened, keys = (
-        opened.take(chosen).astype(np.intp),
-        block.keys[spec.slot].take(node_rows.positions(chosen)),
-    )
+    opened = opened.take(chosen).astype(np.intp)
+    keys = coded.keys[spec.slot].take(node_rows.positions(chosen))
     for sub_bins, numbering in zip(request.subdivisions, request.opened[1:], strict=False):
         opened = numbering.take(sub_bins.cell(opened, keys)).astype(np.intp)
         kept = np.flatnonzero(opened >= 0)
         chosen, opened, keys = chosen.take(kept), opened.take(kept), keys.take(kept)
-    quantized = node_rows.take(chosen).quantized(block, quantizer)
+    quantized = node_rows.take(chosen).quantized(coded, quantizer)
     if len(request.subdivisions) < len(request.opened):
         return BinRows(opened, keys, quantized.stratum, quantized.weights, quantized.values)
     sub_bins = request.subdivisions[-1]

@@ -1,7 +1,5 @@
 """Search large nodes from histograms by bin or level, leaving the rows where they are."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np
@@ -26,7 +24,7 @@ from splitcli.stats.fixed_point import Quantizer
 from splitcli.util.arrays import Array, batches
 from splitcli.util.segments import Segments
 
-# Array elements in the histograms that are held at once.
+# Array elements in the histograms that are built at once. Twice as many may be kept as parents.
 HISTOGRAM_CELLS = 1 << 21
 THREADED_CELLS = 1 << 16
 SPARSE_CELLS = 1 << 17
@@ -90,7 +88,7 @@ class HistogramSplitter:
             return HistogramSpec(slot, True, (bins.missing_bin >> shift) + 1, shift)
         width = int(dataset.missing_keys[feature]) + 1
         cells = width * len(self.chosen) * self.quantizer.strata
-        sparse = cells > max(4 * self.totals.rows.sum() / len(dataset.blocks), SPARSE_CELLS)
+        sparse = cells > max(4 * self.totals.rows.sum() / len(dataset.coded_rows), SPARSE_CELLS)
         sparse = sparse and not self.siblings and not dataset.ordered[feature]
         return HistogramSpec(slot, False, width, sparse=bool(sparse))
 
@@ -100,7 +98,7 @@ class HistogramSplitter:
         return self.nodes.node_rows.fold(
             partial(build_histograms, specs, self._rows_of(nodes), len(nodes), quantizer),
             partial(merge_each, Histogram.merge),
-            self.dataset.blocks,
+            self.dataset.coded_rows,
             *([self.binned.numbers] if specs[-1].binned else []),
         )
 
@@ -141,7 +139,7 @@ class HistogramSplitter:
             answers = self.nodes.node_rows.fold(
                 partial(refine_all, [bins.request for bins in opened], rows, self.quantizer),
                 partial(merge_each, merge_refined),
-                self.dataset.blocks,
+                self.dataset.coded_rows,
                 self.binned.numbers,
             )
             pairs = list(zip(opened, answers, strict=True))
