@@ -1,7 +1,7 @@
 """What a check is given. The costly parts are made once, when a check first asks for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from splitcli.analysis.ranking import Ranking, rank
@@ -12,10 +12,11 @@ from splitcli.options import CheckOptions, SplitOptions
 from splitcli.search.splitter import Splitter
 from splitcli.table.table import Table
 from splitcli.util.names import find_names, matches
+from splitcli.util.structs import struct
 from splitcli.util.text import quoted
 
 
-@dataclass(frozen=True)
+@struct
 class Context:
     table: Table
     given: SplitOptions

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -21,10 +21,11 @@ from splitcli.table.rules import Rule
 from splitcli.table.summary import ColumnSummary, row_counters, summarise_columns
 from splitcli.table.table import Columns, Table, take_rows
 from splitcli.util.arrays import Array, Rows, take_fields
+from splitcli.util.structs import struct
 from splitcli.util.text import quoted
 
 
-@dataclass(frozen=True)
+@struct
 class CodedRows:
     """The coded rows of one partition."""
 
@@ -42,7 +43,7 @@ class CodedRows:
         return take_fields(self, rows)
 
 
-@dataclass(frozen=True)
+@struct
 class Dataset:
     """`features` are those that can be searched, sorted by name; an index means one of these."""
 

@@ -7,7 +7,7 @@ A level becomes a *code*: its place in sorted order. Missing comes last in both.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -24,6 +24,7 @@ from splitcli.table.summary import ColumnSummary
 from splitcli.table.table import Columns
 from splitcli.util.arrays import Array
 from splitcli.util.sorting import SIGN, float_keys, key_floats
+from splitcli.util.structs import struct
 
 T = TypeVar("T")
 MANY_LEVELS = 10
@@ -32,7 +33,7 @@ MANY_LEVELS = 10
 _SPARE_KEY = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True)
+@struct
 class Feature:
     name: str
     summary: ColumnSummary

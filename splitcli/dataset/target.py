@@ -1,6 +1,5 @@
 """Decide what is being predicted, and refuse a target or weights that cannot serve."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,6 +15,7 @@ from splitcli.table.columns import Column, Kind
 from splitcli.table.summary import ColumnSummary
 from splitcli.table.table import Columns
 from splitcli.util.arrays import ALL, Array, Rows
+from splitcli.util.structs import struct
 from splitcli.util.text import counted, quoted
 
 MAX_CLASSES = 1000
@@ -26,7 +26,7 @@ LARGEST, SMALLEST = 1e100, 1e-100
 Label = str | int | float | bool
 
 
-@dataclass(frozen=True)
+@struct
 class Target:
     feature: Feature
     criterion: Criterion
@@ -54,7 +54,7 @@ class Target:
         return codes
 
 
-@dataclass(frozen=True)
+@struct
 class RowFilter:
     """Selects the rows that have a target and some weight."""
 

@@ -5,7 +5,6 @@ import re
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from splitcli.errors import SplitError
 from splitcli.options import RunOptions
 from splitcli.partitions.base import InMemory, Partitions
 from splitcli.partitions.threads import JOBS, jobs
+from splitcli.util.structs import struct
 from splitcli.util.text import quoted
 
 MB = 10**6
@@ -29,7 +29,7 @@ SMALLEST_PARTITION = 1_000_000
 PARTITION_CELLS = 3_600_000
 
 
-@dataclass(frozen=True)
+@struct
 class Home:
     partitions: Partitions[Any]
     cells: int  # in one partition

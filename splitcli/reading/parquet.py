@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +13,7 @@ from splitcli.partitions.runtime import Runtime
 from splitcli.reading.pieces import Cells, OpenedFile, Piece
 from splitcli.reading.source import Source, arrow_file
 from splitcli.table.columns import column_of, contiguous
+from splitcli.util.structs import struct
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def _parquet(source: Source) -> Iterator[pyarrow.parquet.ParquetFile]:
         ) from error
 
 
-@dataclass(frozen=True)
+@struct
 class RowGroup:
     source: Source
     group: int | None  # None in a file without rows
@@ -51,7 +51,7 @@ class RowGroup:
             return [_Batch(SpillFile(runtime.folder(), [b]), b.num_rows * width) for b in batches]
 
 
-@dataclass(frozen=True)
+@struct
 class _Batch:
     stored: SpillFile
     cells: float

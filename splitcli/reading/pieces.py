@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Protocol
 
 import pyarrow as pa
 
 from splitcli.partitions.runtime import Runtime
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Cells:
     """Columns of text, null where empty, or of numbers where nothing else is in them."""
 
@@ -36,7 +37,7 @@ class Piece(Protocol):
         """The same rows in pieces of at most about so many cells."""
 
 
-@dataclass(frozen=True)
+@struct
 class OpenedFile:
     name: str
     names: list[str]  # as written

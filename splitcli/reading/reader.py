@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from itertools import compress, count
 from typing import Protocol
@@ -29,6 +29,7 @@ from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.table.table import Table
 from splitcli.util.files import PathLike
 from splitcli.util.names import find_names, matches, unique_names
+from splitcli.util.structs import struct
 from splitcli.util.text import counted, quoted
 
 
@@ -41,7 +42,7 @@ class Saved(Protocol):
     def levels(self) -> Collection[str]: ...
 
 
-@dataclass(frozen=True)
+@struct
 class Expected:
     """What a saved tree or a baseline knows of a file's columns."""
 

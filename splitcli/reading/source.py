@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from splitcli.errors import SplitError
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading.limits import MAX_LINE_BYTES
 from splitcli.util.files import PathLike
+from splitcli.util.structs import struct
 
 STEP = 1 << 22
 KEPT_IN_MEMORY = 1 << 25
@@ -33,7 +33,7 @@ DETECTION_BYTES, DETECTION_LINES = 32_000, 300
 _CONTAINERS = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
 
 
-@dataclass(frozen=True)
+@struct
 class Source:
     name: str
     size: int

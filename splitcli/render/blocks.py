@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from splitcli.util.structs import struct
 
 Line = list[tuple[str, str]]  # pieces of text, each with a rich style
 
 
-@dataclass(frozen=True)
+@struct
 class Paragraph:
     text: str
     style: str = ""
     lead: str = ""  # in bold, before the text
 
 
-@dataclass(frozen=True)
+@struct
 class Drawing:
     """Lines that keep their shape."""
 
     lines: Sequence[Line]
 
 
-@dataclass(frozen=True)
+@struct
 class Field:
     """A column of a grid. One with no title only decorates it."""
 
@@ -34,12 +35,12 @@ class Field:
     wraps: bool = True  # at spaces, if the grid is too wide
 
 
-@dataclass(frozen=True)
+@struct
 class Grid:
     fields: Sequence[Field]
 
 
-@dataclass(frozen=True)
+@struct
 class Outline:
     """A tree: each node's lines, and the places of its children. The root comes first."""
 
@@ -47,7 +48,7 @@ class Outline:
     children: Sequence[Sequence[int]]
 
 
-@dataclass(frozen=True)
+@struct
 class Together:
     """Blocks with no blank line between them."""
 

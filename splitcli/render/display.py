@@ -1,17 +1,17 @@
 """Where a result is shown, and how much of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from rich.cells import cell_len
 
 from splitcli.render.blocks import Field, plain
+from splitcli.util.structs import struct
 from splitcli.util.text import counted
 
 MOST_ROWS = 100  # rich lays out only about a thousand rows in a second.
 
 
-@dataclass(frozen=True)
+@struct
 class Display:
     width: int = 80
     ascii: bool = False

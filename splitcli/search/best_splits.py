@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from splitcli.criteria.gain_ratio import split_information
@@ -18,6 +16,7 @@ from splitcli.search.thresholds import NO_CUT
 from splitcli.stats.ties import LEAST_SHARE, TIE
 from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments
+from splitcli.util.structs import struct
 
 
 class BestSplits:
@@ -114,7 +113,7 @@ class BestSplits:
         )
 
 
-@dataclass(frozen=True)
+@struct
 class ScoredSplits:
     nodes: Array  # that they split
     splits: CodedSplits

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,9 +13,10 @@ from splitcli.stats.fixed_point import QuantizedRows, Quantizer
 from splitcli.stats.node_stats import NodeStats
 from splitcli.util.arrays import ALL, Array, Rows, taken
 from splitcli.util.segments import Segments
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class NodeRows:
     """Each node's rows are together. A row may be listed more than once, as the folds of
     cross-validation grow side by side."""
@@ -62,7 +62,7 @@ class NodeRows:
         return quantizer.quantize(self.node, *self.outcome(coded))
 
 
-@dataclass(frozen=True)
+@struct
 class Frontier:
     """Some nodes of equal depth: where their rows are, and what they add up to."""
 

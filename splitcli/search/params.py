@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from splitcli.criteria.base import Criterion
@@ -11,11 +9,12 @@ from splitcli.dataset.dataset import Dataset
 from splitcli.dataset.features import MANY_LEVELS
 from splitcli.options import SplitMode, SplitOptions
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 MULTIWAY_LEVELS = 5
 
 
-@dataclass(frozen=True)
+@struct
 class SearchParams:
     criterion: Criterion
     split: SplitMode

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,11 +19,12 @@ from splitcli.table.rules import Rule, Threshold, threshold_between
 from splitcli.util.arrays import Array, concat_fields, taken
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import ONE, group_order, sort_order
+from splitcli.util.structs import struct
 
 DENSE_ROUTES = 1 << 22
 
 
-@dataclass(frozen=True)
+@struct
 class CodedSplits:
     """Arrays run over the splits. Branches are numbered across all of them, in order."""
 
@@ -265,7 +266,7 @@ def _level_rules(feature: Feature, codes: Array, branches: Array) -> list[Rule]:
     ]
 
 
-@dataclass(frozen=True)
+@struct
 class ChildStats:
     totals: NodeStats  # by branch
     gaps: KeyRanges  # by split: the least and greatest of key - `_first_right`

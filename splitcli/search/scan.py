@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from splitcli.search.scorer import Scorer
@@ -12,9 +10,10 @@ from splitcli.stats.fixed_point import Stats
 from splitcli.util.arrays import Array, taken
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import sort_segments
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class SortedScan:
     """Rows in segments to be sorted and scanned: whole nodes, or the few bins that need it."""
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from splitcli.criteria.base import Criterion
 from splitcli.stats.fixed_point import Stats
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Scorer:
     """Turns the sums of one side of a cut into a share of its node's impurity."""
 

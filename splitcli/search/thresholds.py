@@ -1,7 +1,7 @@
 """Collect the promising cuts of numbers and dates, and pick each column's best by the tie rules."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from splitcli.stats.fixed_point import Stats
 from splitcli.stats.ties import CONTENDING, LEAST_KEPT, TIE
 from splitcli.util.arrays import Array, concat_fields, take_fields
 from splitcli.util.segments import Segments
+from splitcli.util.structs import struct
 
 NO_CUT = -1.0
 # Where a node's missing rows go.
 NONE_MISSING, MISSING_LEFT, MISSING_RIGHT = 0, 1, 2
 
 
-@dataclass(frozen=True)
+@struct
 class CandidateCuts:
     """Cuts "key <= `keys`" in arrays that broadcast together. Flattened, they form `segments`,
     each of one feature in one node."""
@@ -37,7 +38,7 @@ class CandidateCuts:
             yield MISSING_LEFT, self.present + self.missing
 
 
-@dataclass(frozen=True)
+@struct
 class FoundCuts:
     pair: Array  # feature × nodes + node
     share: Array

@@ -8,7 +8,7 @@ whether it lies above the node's centre.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from splitcli.stats.node_stats import NodeStats
 from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import sort_order
+from splitcli.util.structs import struct
 
 # Scales are rounded from float totals. An irrational factor keeps round numbers away from the
 # rounding boundaries, where the order of the rows could tip them.
@@ -28,7 +29,7 @@ ROW_BITS = 38
 OFF_CENTRE = 1.0
 
 
-@dataclass(frozen=True)
+@struct
 class Stats:
     """Arrays that broadcast together; `parts` has one more, leading axis."""
 
@@ -62,7 +63,7 @@ class Stats:
         return self.combine(other, np.subtract)
 
 
-@dataclass(frozen=True)
+@struct
 class Quantizer:
     """How the rows of some nodes become integers. Arrays run over those nodes."""
 
@@ -176,7 +177,7 @@ def _filling(total: Array) -> Array:
     return np.ldexp(1.0, np.minimum(62 - np.frexp(total * _OFF_ROUND)[1], 1000))
 
 
-@dataclass(frozen=True)
+@struct
 class QuantizedRows:
     """Rows on their nodes' scales."""
 

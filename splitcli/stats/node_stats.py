@@ -9,6 +9,7 @@ import numpy as np
 from splitcli.stats.ties import first_heaviest
 from splitcli.util.arrays import Array, Rows, take_fields, taken
 from splitcli.util.sorting import count_labels, grouped
+from splitcli.util.structs import struct
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,7 @@ class NodeSummary:
         return int(first_heaviest(self.counts))
 
 
-@dataclass(frozen=True)
+@struct
 class NodeStats:
     """Every array's last axis runs over the nodes."""
 

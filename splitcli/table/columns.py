@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.util.arrays import Array, Rows
+from splitcli.util.structs import struct
 from splitcli.util.text import number_text
 
 
@@ -23,7 +24,7 @@ class Kind(StrEnum):
     EMPTY = "empty"
 
 
-@dataclass(frozen=True)
+@struct
 class Column:
     """`values` are 64-bit numbers, datetime64 in UTC, or positions in `levels` (missing: -1)."""
 

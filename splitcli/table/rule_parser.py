@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from splitcli.table.columns import Kind
 from splitcli.table.rules import Rule, Threshold, unquoted
 from splitcli.table.summary import ColumnSummary
 from splitcli.util.names import find_name
+from splitcli.util.structs import struct
 from splitcli.util.text import quoted, shortened
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
@@ -32,7 +32,7 @@ _LEVEL = re.compile(rf'\s*+({_QUOTED}|[^",]++)\s*+(?:,|$)')
 _EXAMPLES = "Write it like 'age <= 30', 'city = Oslo', 'city in {Oslo, Cork}' or 'age is missing'."
 
 
-@dataclass(frozen=True)
+@struct
 class Condition:
     """A parsed condition whose values have not yet met their column."""
 

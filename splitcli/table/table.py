@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from splitcli.table.columns import Column, Kind, column_of
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.util.arrays import ALL, Rows
 from splitcli.util.names import find_name, find_names, unique_names
+from splitcli.util.structs import struct
 
 # Large enough that NumPy, not Python, takes the time; small enough to stay in the cache.
 PARTITION_ROWS = 260_000
@@ -22,7 +23,7 @@ PARTITION_ROWS = 260_000
 Columns = dict[str, Column]
 
 
-@dataclass(frozen=True)
+@struct
 class Table:
     names: list[str]
     frames: Partitions[pd.DataFrame]

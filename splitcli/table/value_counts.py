@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -19,12 +18,13 @@ from splitcli.table.table import Columns
 from splitcli.util.arrays import Array, Rows, concat_fields, mix, take_fields
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import sort_order
+from splitcli.util.structs import struct
 
 RANGE_CELLS = 2_000_000
 _SAMPLE_STEP = 256
 
 
-@dataclass(frozen=True)
+@struct
 class ValueSums:
     """Unsigned keys, the rows that each stands for, and amounts shaped (any, keys)."""
 
@@ -99,7 +99,7 @@ def _ranges(values: Callable[[Any], ValueSums], limits: Array, part: Any) -> lis
     return [summed.take(np.arange(start, stop)) for start, stop in pairwise(cuts)]
 
 
-@dataclass(frozen=True)
+@struct
 class ValueCounts:
     """Counts over a column's filled cells, by value."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -20,6 +19,7 @@ from splitcli.trees.model import Candidate, Pruning
 from splitcli.trees.pruning import cut_back, lifetimes, over_leaves
 from splitcli.util.arrays import Array, batches, mix
 from splitcli.util.segments import Segments
+from splitcli.util.structs import struct
 
 # Strengths are fractions of the root's risk, so they mean the same in every fold.
 STRENGTHS = np.concatenate(([0], np.geomspace(1e-6, 1, 73)))
@@ -31,7 +31,7 @@ STANDARD_ERRORS = 0.4
 SIDE_BY_SIDE_ROWS = 400_000
 
 
-@dataclass(frozen=True)
+@struct
 class Plan:
     folds: int
     repeats: int

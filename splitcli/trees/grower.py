@@ -16,6 +16,7 @@ from splitcli.search.splitter import Splitter
 from splitcli.stats.node_stats import NodeStats
 from splitcli.stats.ties import TIE
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 
 class Stop(IntEnum):
@@ -31,7 +32,7 @@ class Stop(IntEnum):
     PRUNED = 7
 
 
-@dataclass(frozen=True)
+@struct
 class Limits:
     max_depth: int = MAX_DEPTH
     max_leaves: int | None = None

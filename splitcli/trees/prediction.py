@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,9 +15,10 @@ from splitcli.trees.model import TreeModel
 from splitcli.trees.predictor import find_inputs, leaf_of_each_row
 from splitcli.util.arrays import Array
 from splitcli.util.names import unique_names
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Extras:
     proba: bool = False
     rule: bool = False

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Segments:
     """Consecutive, non-empty stretches of an array's last axis."""
 

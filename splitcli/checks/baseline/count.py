@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,11 +15,12 @@ from splitcli.table.columns import Column, Kind
 from splitcli.table.rules import Rule
 from splitcli.table.table import Columns
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 _ELSEWHERE = 2
 
 
-@dataclass(frozen=True)
+@struct
 class _Counted:
     counts: Array  # by bucket, then missing
     branches: NodeStats | None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from splitcli.checks.baseline.model import BranchStats, ColumnBaseline
 from splitcli.checks.baseline.shifts import ACCEPT, Proportions
 from splitcli.checks.report import Finding
 from splitcli.checks.significance import chance_above
+from splitcli.util.structs import struct
 from splitcli.util.text import counted, figure
 
 # The chance that an unchanged table fails on its strongest rule.
@@ -22,7 +22,7 @@ REMAINDER = 0.5
 CERTAIN = 36
 
 
-@dataclass(frozen=True)
+@struct
 class _Gap:
     """How far apart a rule's branches are, in the direction that they were apart at first."""
 

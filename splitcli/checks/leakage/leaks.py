@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,6 +29,7 @@ from splitcli.stats.node_stats import NodeStats
 from splitcli.table.value_counts import ValueCounts
 from splitcli.util.arrays import Array
 from splitcli.util.sorting import float_keys
+from splitcli.util.structs import struct
 from splitcli.util.text import quoted, shell_word
 
 LEAK_LIMIT = 0.85
@@ -45,7 +46,7 @@ CLASSES_AT_ONCE = 4
 _Cells = Callable[[CodedRows], Array]
 
 
-@dataclass(frozen=True)
+@struct
 class _Leak:
     feature: Feature
     message: str

@@ -7,7 +7,6 @@ outcome's squared error that this removes. There are no folds, bins or seeds.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,6 +15,7 @@ from splitcli.dataset.dataset import CodedRows, Dataset
 from splitcli.partitions.base import added, joined
 from splitcli.table.value_counts import ValueSums, by_value
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 # One neighbour on each side follows any shape, but adds half as much noise again. Where that
 # scores this well, a wider reach is tried too.
@@ -24,14 +24,14 @@ WIDE_REACH = 6
 _CHUNK = 1 << 15
 
 
-@dataclass(frozen=True)
+@struct
 class Predictor:
     keys: Callable[[CodedRows], Array]
     ordered: bool
     missing_key: int | None
 
 
-@dataclass(frozen=True)
+@struct
 class TargetEncoding:
     """Each row as a point, such as encoding of its classes one-hot, and the mean of all rows."""
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,11 +18,12 @@ from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.pieces import Cells, Piece
 from splitcli.reading.source import Source, count_lines
 from splitcli.table.columns import contiguous
+from splitcli.util.structs import struct
 
 _RULER = re.compile(r"[-=+_]{4,}")
 
 
-@dataclass(frozen=True)
+@struct
 class CsvLayout:
     dialect: Dialect
     encoding: str
@@ -34,7 +34,7 @@ class CsvLayout:
     fractional: tuple[int, ...]  # the columns that begin with nothing but bare decimals
 
 
-@dataclass(frozen=True)
+@struct
 class TextPiece:
     source: Source
     start: int

@@ -1,17 +1,18 @@
 """Where a table starts: what lies above it, and whether it has a header."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import median
 
 from splitcli.reading.csv.body import Body
 from splitcli.reading.csv.dialect import Record, usual_width
+from splitcli.util.structs import struct
 
 HEADING_ROWS = 12
 _UNIT_OR_RULER = re.compile(r"[(\[].*[)\]]|:?[-=_+]{2,}:?")
 
 
-@dataclass(frozen=True)
+@struct
 class Heading:
     names: list[str]  # as written; all blank if there is no header
     header: Record | None

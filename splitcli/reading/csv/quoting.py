@@ -1,15 +1,16 @@
 """Where quotes open and close, so that a file can be cut between records without parsing it."""
 
 import re
-from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from splitcli.util.structs import struct
+
 _INSIDE = rb'(?:[^"]++|"")*+'
 
 
-@dataclass(frozen=True)
+@struct
 class Dialect:
     sep: str
     # If not 0, columns are aligned: a tab, or this many spaces or more, stands for one `sep`.
@@ -39,7 +40,7 @@ class Dialect:
         return cell[0].as_py()
 
 
-@dataclass(frozen=True)
+@struct
 class QuoteEffect:
     """What some whole lines do to the state "inside quotes"."""
 

@@ -1,6 +1,5 @@
 """One quick pass over a text file, to find where it can be cut."""
 
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -9,13 +8,14 @@ from splitcli.partitions.base import Partitions, joined
 from splitcli.reading.csv.quoting import QuoteEffect, end_of_record, quote_effect
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.source import Source
+from splitcli.util.structs import struct
 
 _RANGES_PER_TASK = 4
 _NUL = "a NUL byte, so this is not text. Save it again as CSV."
 UNCLOSED = 'a quote opens here and is never closed. Close it, or write it as "" inside quotes.'
 
 
-@dataclass(frozen=True)
+@struct
 class _Stretch:
     start: int
     effect: QuoteEffect

@@ -1,7 +1,5 @@
 """Dates and times in their usual spellings, as UTC. Everything here works on whole arrays."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +8,7 @@ import pyarrow.compute as pc
 from splitcli.errors import SplitError
 from splitcli.reading.inference.numbers import flags
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 from splitcli.util.text import quoted
 
 MOMENT = "datetime64[us]"
@@ -47,7 +46,7 @@ _WORDS = r"[acr]\$|us[$d]|eur|gbp|chf|jpy|kr|zł|kč|mon|tue|wed|thu|fri|sat|sun
 LIKELY = rf"(?i)^(?:[-+−–(.,\d０-９$€£¥￥₹₩₽₺₪¢∞]|inf|(?:{_WORDS}).*\d)"
 
 
-@dataclass(frozen=True)
+@struct
 class Dates:
     """Both readings of some texts; NaT where a reading fails."""
 

@@ -1,7 +1,6 @@
 """Turn untyped partitions into pandas frames."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,10 @@ from splitcli.reading.inference.numbers import narrowed, parse_numbers
 from splitcli.reading.inference.untyped import Numbers, Untyped, Words
 from splitcli.table.columns import Column, Kind, column_of
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class FrameBuilder:
     """The columns to keep, by position. Verbatim columns follow them in each frame."""
 

@@ -11,6 +11,7 @@ from splitcli.reading.inference.evidence import DAY_FIRST, EXAMPLES, MONTH_FIRST
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import Conventions
 from splitcli.util.names import matches
+from splitcli.util.structs import struct
 from splitcli.util.text import counted, listed, quoted, shortened
 
 # Words among numbers count as missing up to this share of the cells.
@@ -19,7 +20,7 @@ STRAY_SHARE = 0.1
 FEW_NUMBERS = 10
 
 
-@dataclass(frozen=True)
+@struct
 class Decision:
     kind: Kind
     reading: str = "."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 
 from splitcli.reading.inference.markers import MARKERS
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 _SPACE = "[ \xa0\u202f\u2009]"
 _MINUS = "[-−–]"
@@ -74,7 +74,7 @@ def rough_number(cell: str) -> float | None:
     return float(f"{digits}.{found[2] or 0}") * (-1 if cell[0] in "-−(" else 1)
 
 
-@dataclass(frozen=True)
+@struct
 class Plain:
     """A column of bare numbers and missing cells, which needs no second look."""
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Any
 
@@ -19,11 +19,12 @@ from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.pieces import Piece
 from splitcli.table.columns import contiguous
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 _BLANKS = " \t\r\n\v\f\x85\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
-@dataclass(frozen=True)
+@struct
 class ParseOptions:
     """How to read. Columns are known by position."""
 
@@ -34,13 +35,13 @@ class ParseOptions:
     keep_empty_rows: bool = False
 
 
-@dataclass(frozen=True)
+@struct
 class ReadTask:
     piece: Piece
     order: list[int] | None  # where the table's columns are in this piece's file
 
 
-@dataclass(frozen=True)
+@struct
 class Numbers:
     values: Array
     missing: Array
@@ -48,7 +49,7 @@ class Numbers:
     decimals: frozenset[str]  # the marks that were taken on trust
 
 
-@dataclass(frozen=True)
+@struct
 class Words:
     """Each row's place in `texts`, or -1; and what each text could be."""
 
@@ -60,7 +61,7 @@ class Words:
     dates: Dates | None = None
 
 
-@dataclass(frozen=True)
+@struct
 class Untyped:
     rows: int
     columns: list[Numbers | Words]

@@ -1,12 +1,13 @@
 """The table of formats. Each loads on first use, and escapes users' text in its own way."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+from splitcli.util.structs import struct
 
-@dataclass(frozen=True)
+
+@struct
 class Format:
     writer: str  # module:function, which takes a result and a Display, and yields text
     commands: tuple[str, ...]

@@ -17,6 +17,7 @@ from splitcli.stats.ties import TIE
 from splitcli.util.arrays import Array, batches
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import float_keys, sort_segments
+from splitcli.util.structs import struct
 
 EXHAUSTIVE_LEVELS = 12
 LEADING_CLASSES = 6
@@ -26,7 +27,7 @@ _NAME_BITS = 61
 _WORK_CELLS = 1 << 18
 
 
-@dataclass(frozen=True)
+@struct
 class LevelStats:
     segments: Segments
     sums: Stats  # by level

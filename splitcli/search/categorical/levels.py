@@ -1,7 +1,5 @@
 """Split categorical columns, given the sums of each level in each node."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from splitcli.criteria.gain_ratio import split_information
@@ -19,9 +17,10 @@ from splitcli.search.thresholds import NO_CUT
 from splitcli.stats.fixed_point import Quantizer
 from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class LevelSplits:
     """The best split of each segment, which is one feature in one node."""
 

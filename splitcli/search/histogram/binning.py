@@ -6,7 +6,6 @@ prefix gets, so that outliers and heavy tails cannot crowd the rows together.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,6 +15,7 @@ from splitcli.partitions.base import Partitions, joined, merge_each
 from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import ONE
+from splitcli.util.structs import struct
 
 PREFIX_BITS = 12
 MOST_BINS = 1 << 15
@@ -24,7 +24,7 @@ SAMPLE = 8192
 NO_KEY = np.iinfo(np.uint64).max
 
 
-@dataclass(frozen=True)
+@struct
 class KeyRanges:
     """The least and greatest key in each of some bins."""
 
@@ -53,7 +53,7 @@ class KeyRanges:
         return KeyRanges(self.low.take(firsts, mode="clip"), self.high.take(lasts, mode="clip"))
 
 
-@dataclass(frozen=True)
+@struct
 class BinMapper:
     """Finds a key's bin. Where values repeat a lot the bins are `provisional`: narrowed to the
     keys that they turn out to hold, many hold a single value, and never need to be opened."""

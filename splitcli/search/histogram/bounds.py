@@ -8,7 +8,7 @@ A bin whose corners cannot reach the best share so far is closed without looking
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from splitcli.stats.ties import CONTENDING, LEAST_OPENED
 from splitcli.util.arrays import Array, batches
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import bit_lengths, sort_order
+from splitcli.util.structs import struct
 
 # Open bins with more rows than this, in all and on average, are divided again instead of sorted.
 FETCH_ROWS = 60_000
@@ -35,7 +36,7 @@ FETCH_ROWS_PER_BIN = 24
 SCAN_CELLS = 1 << 18
 
 
-@dataclass(frozen=True)
+@struct
 class FeatureContext:
     """What stays the same while one feature is searched. Arrays run over a batch's nodes."""
 
@@ -48,7 +49,7 @@ class FeatureContext:
     slopes: Array | None
 
 
-@dataclass(frozen=True)
+@struct
 class OpenBins:
     """Bins that are still open. Arrays run over them."""
 

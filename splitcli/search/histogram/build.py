@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,11 +14,12 @@ from splitcli.search.nodes import NodeRows
 from splitcli.stats.fixed_point import Quantizer, merge_sparse
 from splitcli.util.arrays import Array, concat_fields, taken
 from splitcli.util.segments import Segments
+from splitcli.util.structs import struct
 
 Within = Callable[[NodeRows], NodeRows]
 
 
-@dataclass(frozen=True)
+@struct
 class Histogram:
     """`stats` covers every cell, or only the sorted `cells`."""
 
@@ -49,7 +49,7 @@ class Histogram:
         return cells, self.stats.take(cells, axis=-1)
 
 
-@dataclass(frozen=True)
+@struct
 class HistogramSpec:
     """Asks for one feature's sums in the cells `node × width + (code >> shift)`."""
 
@@ -107,7 +107,7 @@ def build_histograms(
     return histograms
 
 
-@dataclass(frozen=True)
+@struct
 class SubBins:
     """Divides each of some open bins into `width` narrower ones."""
 
@@ -120,7 +120,7 @@ class SubBins:
         return opened * self.width + within.view(np.int64)
 
 
-@dataclass(frozen=True)
+@struct
 class RefineRequest:
     """Asks about the rows in open bins. `opened[0]` numbers the open cells of `spec`, and
     `opened[i + 1]` those of `subdivisions[i]`; closed ones have -1. A subdivision without
@@ -138,7 +138,7 @@ class RefineRequest:
         return (np.array([first, (stop - first) * is_open.any(axis=1)]) << shift).astype(np.uint16)
 
 
-@dataclass(frozen=True)
+@struct
 class BinRows:
     opened: Array
     keys: Array

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +11,10 @@ from splitcli.search.nodes import Frontier, renumbering
 from splitcli.stats.fixed_point import Quantizer
 from splitcli.util.arrays import Array
 from splitcli.util.segments import Segments
+from splitcli.util.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class ParentHistograms:
     nodes: Array
     quantizer: Quantizer
@@ -22,7 +22,7 @@ class ParentHistograms:
     stats: dict[int, Array]  # by feature: (statistics, strata, nodes, width)
 
 
-@dataclass(frozen=True)
+@struct
 class Siblings:
     """All the children of some parents. Each parent's form a segment."""
 
