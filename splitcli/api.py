@@ -88,6 +88,7 @@ class TreeKeywords(SplitKeywords, total=False):
     min_share: float | None
     prune: Literal["cv"] | None
     ccp_alpha: float | None
+    first: Names
     competitors: int
 
 

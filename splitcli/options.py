@@ -21,6 +21,8 @@ from splitcli.util.text import quoted
 FORMAT_VERSION = 1  # of the JSON that commands print
 MAX_DEPTH = 400  # Nested JSON any deeper overflows the stack of common parsers.
 DEFAULT_LEAVES = 20
+DEFAULT_MIN_LEAF = 10
+FEWEST_JUDGED = 50  # rows; a smaller table gets the textbook answer
 
 
 class SplitMode(StrEnum):
@@ -36,7 +38,7 @@ class Panel(StrEnum):
     MAIN = "Options"
     CHECKS = "Checks"
     SPLITS = "Splits"
-    SIZE = f"Size (with none of these or --min-leaf, at most {DEFAULT_LEAVES} leaves)"
+    SIZE = f"Size (with none of these: what beats chance, up to {DEFAULT_LEAVES} leaves)"
     OUTPUT = "Output"
     READING = "Reading"
     RUNNING = "Running"
@@ -153,9 +155,13 @@ class SplitOptions(Options):
         "How categories split: {choices}. Default: auto.", "NAME", SplitMode.AUTO, choices=SplitMode
     )
     weight: str | None = option("A column of row weights.", "COL")
-    min_leaf: int | None = option("The fewest rows in a branch. Default: 1.", "N", low=1)
+    min_leaf: int | None = option(
+        f"The fewest rows in a branch. Default: 1; in the default tree, {DEFAULT_MIN_LEAF}.",
+        "N",
+        low=1,
+    )
     raw: bool = option(
-        "Compare by raw gain: no correction for chance, no identifiers.", default=False
+        "Compare by raw gain: no test against chance, no identifiers.", default=False
     )
     include: Sequence[str] = option(
         "Use only these columns. Repeat, or list with commas.", "COL", ()
@@ -196,6 +202,12 @@ class TreeOptions(Options):
     )
     ccp_alpha: float | None = option(
         "Prune at this strength, in scikit-learn's units.", "ALPHA", low=0
+    )
+    first: Sequence[str] = option(
+        "Split on this column at the root; repeat it for the next levels.",
+        "COL",
+        (),
+        panel=Panel.SPLITS,
     )
     competitors: int = option("Show each node's N runners-up.", "N", 0, low=0, panel=Panel.OUTPUT)
 

@@ -10,7 +10,7 @@ from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.columns import Kind
 from splitcli.table.rules import Rule
 
-_SPLIT_KEYS = "feature kind impurity gain share score exact identifier tied note"
+_SPLIT_KEYS = "feature kind impurity gain share score chance significant exact identifier tied note"
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Problem:
     rows_without_target: int = 0
     where: tuple[Rule, ...] = ()
     where_as_written: tuple[str, ...] = ()
+    too_small: bool = False  # to judge chance, which would otherwise have been done
 
     @property
     def task(self) -> Task:
@@ -74,6 +75,8 @@ class Split:
     corrected_share: float = 0.0  # the share, less what chance explains
     split_information: float = 1.0  # what gain ratio divides by
     row_counter: bool = False
+    chance: float | None = None  # how often an unrelated column would do as well
+    significant: bool | None = None  # None where that was not judged
 
     def to_dict(self, problem: Problem) -> dict[str, Any]:
         branches = [

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal
 from typing import Any
 
@@ -40,6 +40,8 @@ class Rule:
     others: bool = False
     missing: bool = False
     boolean: bool = False  # its levels are a DataFrame's True and False
+    flag: bool = False  # its column holds only 0 and 1
+    commonest: tuple[str, ...] = field(default=(), compare=False)  # its levels, by falling rows
 
     def select(self, column: Column, rows: Rows = ALL) -> Array:
         values, missing = column.values[rows], column.missing[rows]

@@ -17,6 +17,9 @@ from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.table.rules import Rule
 
 
+CHANCE_STOP = "no split beats chance"
+
+
 @dataclass(frozen=True, slots=True)
 class Node:
     rule: Rule | None
@@ -34,6 +37,7 @@ class Node:
 class Candidate:
     leaves: int
     score: float  # held-out accuracy or R²
+    brier: float | None = None  # held-out, of the class proportions; it decides between classifiers
 
 
 @dataclass(frozen=True)
@@ -125,6 +129,9 @@ class TreeModel(Result):
 
     def default_child(self, node: Node) -> int:
         """Where a value goes that the node never saw. Prediction and the SQL both follow this."""
+        for child in node.children:
+            if (rule := self.nodes[child].rule) and rule.others:
+                return child
         weights = [self.nodes[child].group.weight for child in node.children]
         return node.children[first_heaviest(weights)]
 
