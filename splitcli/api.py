@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 import pandas as pd
 
 from splitcli.analysis import ranking
-from splitcli.dataset.dataset import prepare
+from splitcli.dataset.dataset import feature_names, prepare
 from splitcli.errors import ReadingNote, SplitError
 from splitcli.options import (
     CheckOptions,
@@ -188,12 +188,15 @@ def explain(
     cut = ExplainOptions(at=at, level=level)
     table = Table.of(data)
     name = table.find(feature)
-    if name in (table.find(other) for other in (target, splitting.weight) if other is not None):
+    taken = [table.find(other) for other in (target, splitting.weight) if other is not None]
+    if name in taken:
         raise SplitError(f"{quoted(name)} is the target or the weight. Choose another --feature.")
-    table.find_all([*splitting.include, *splitting.exclude])
+    # It is significant here only if it would be in the ranking.
+    compared = len({name, *feature_names(table, splitting, taken)})
     splitting = replace(splitting, include=[name], exclude=())
     with runtime:
-        return explanation.explain(prepare(table, splitting), splitting, cut.at, cut.level)
+        dataset = replace(prepare(table, splitting), compared=compared)
+        return explanation.explain(dataset, splitting, cut.at, cut.level)
 
 
 def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeywords]) -> Tree:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from splitcli.analysis.identifiers import identifier_shares, identifiers
-from splitcli.dataset.dataset import Dataset
 from splitcli.dataset.features import Feature
 from splitcli.options import SplitOptions
 from splitcli.partitions.threads import stage
@@ -49,18 +48,6 @@ class Ranking(Result):
         return pd.DataFrame(self.rows())
 
 
-def problem_of(dataset: Dataset, options: SplitOptions) -> Problem:
-    return Problem(
-        target=dataset.target.name,
-        criterion=dataset.target.criterion,
-        classes=dataset.target.classes,
-        weight=dataset.usable.weight,
-        rows_without_target=dataset.rows_without_target,
-        where=tuple(dataset.where),
-        where_as_written=tuple(options.where),
-    )
-
-
 def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None) -> Ranking:
     stage("Searching")
     dataset = splitter.dataset
@@ -94,7 +81,7 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
             )
         )
     tiers += [1] * len(dataset.empty) + [2] * len(dataset.hashed)
-    return Ranking(problem_of(dataset, options), node, _in_order(found, tiers, node), dataset.notes)
+    return Ranking(Problem.of(dataset, options), node, _in_order(found, tiers, node), dataset.notes)
 
 
 def _why_not(feature: Feature, best: BestSplits, index: int) -> str:

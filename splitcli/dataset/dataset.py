@@ -55,6 +55,7 @@ class Dataset:
     usable: RowFilter
     rows_without_target: int
     where: list[Rule]
+    compared: int  # the columns that each get a try at beating chance
 
     @property
     def all_features(self) -> list[Feature]:
@@ -178,9 +179,8 @@ def encode(
     empty = [feature for feature in every if feature.kind is Kind.EMPTY]
     where = [condition.rule(whole[condition.name]) for condition in conditions]
     coded_rows = parts.drain(partial(_code, features + hashed, target, usable, where))
-    return Dataset(
-        target, features, hashed, empty, coded_rows, usable, whole[target.name].missing, where
-    )
+    lacking = whole[target.name].missing
+    return Dataset(target, features, hashed, empty, coded_rows, usable, lacking, where, len(names))
 
 
 def _usable(table: Table, options: SplitOptions) -> RowFilter:

@@ -1,11 +1,12 @@
 """A split as it is reported, and the question that it answers."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from splitcli.criteria.base import Criterion, Task
+from splitcli.dataset.dataset import Dataset
 from splitcli.dataset.target import Label
-from splitcli.options import FORMAT_VERSION
+from splitcli.options import FORMAT_VERSION, SplitOptions
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.columns import Kind
 from splitcli.table.rules import Rule
@@ -25,6 +26,18 @@ class Problem:
     where: tuple[Rule, ...] = ()
     where_as_written: tuple[str, ...] = ()
     too_small: bool = False  # to judge chance, which would otherwise have been done
+
+    @classmethod
+    def of(cls, dataset: Dataset, options: SplitOptions) -> Self:
+        return cls(
+            target=dataset.target.name,
+            criterion=dataset.target.criterion,
+            classes=dataset.target.classes,
+            weight=dataset.usable.weight,
+            rows_without_target=dataset.rows_without_target,
+            where=tuple(dataset.where),
+            where_as_written=tuple(options.where),
+        )
 
     @property
     def task(self) -> Task:

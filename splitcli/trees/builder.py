@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from splitcli.analysis.identifiers import identifiers, require_identifiers
-from splitcli.analysis.ranking import problem_of
 from splitcli.dataset.dataset import Dataset
 from splitcli.dataset.duplicates import with_copies_together
 from splitcli.options import DEFAULT_LEAVES, MAX_DEPTH, SplitMode, SplitOptions, TreeOptions
-from splitcli.results.split import Split
+from splitcli.results.split import Problem, Split
 from splitcli.search.nodes import Frontier
 from splitcli.search.params import SearchParams
 from splitcli.search.splitter import Splitter
@@ -58,7 +57,7 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
     names = [feature.name for feature, skip in zip(dataset.features, skipped, strict=True) if skip]
     names += [feature.name for feature in dataset.hashed]
     return TreeModel(
-        problem_of(dataset, options),
+        Problem.of(dataset, options),
         nodes,
         {feature.name: feature.kind for feature in dataset.features if feature.name in used},
         stopped=_reasons(stops, limits, params.min_leaf, by_default),

@@ -16,7 +16,6 @@ from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.table.rules import Rule
 
-
 CHANCE_STOP = "no split beats chance"
 
 

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from splitcli.analysis.ranking import problem_of
 from splitcli.checks.context import Context
 from splitcli.checks.leakage.deduplicate import without_repeats
 from splitcli.checks.leakage.leave_one_out import LeaveOneOut, Predictor, TargetEncoding
@@ -19,7 +18,7 @@ from splitcli.errors import SplitError
 from splitcli.options import SplitMode, SplitOptions
 from splitcli.partitions.base import added
 from splitcli.partitions.threads import stage
-from splitcli.results.split import Branch
+from splitcli.results.split import Branch, Problem
 from splitcli.search.nodes import Frontier
 from splitcli.search.params import SearchParams
 from splitcli.search.routing import cut_rules
@@ -61,7 +60,7 @@ def find_leaks(context: Context) -> Iterator[Finding]:
     scorer = _LeakScorer(without_repeats(dataset), context.asked.max_leak)
     scored = for_each(dataset.coded_rows, scorer.leak, dataset.features + dataset.hashed)
     leaks = sorted(filter(None, scored), key=lambda leak: leak.feature.name)
-    problem, best = problem_of(dataset, options), _best_branches(dataset, options, leaks)
+    problem, best = Problem.of(dataset, options), _best_branches(dataset, options, leaks)
     for leak in leaks:
         name = leak.feature.name
         branches = best.get(name) or _missing_branches(dataset, leak.feature)
