@@ -80,6 +80,7 @@ class SearchKeywords(TargetKeywords, total=False):
 
 class SplitKeywords(SearchKeywords, total=False):
     where: Names
+    positive: str | int | float | bool | None
 
 
 class TreeKeywords(SplitKeywords, total=False):

@@ -147,6 +147,9 @@ class ReadOptions(Options):
 class SplitOptions(Options):
     panel = Panel.SPLITS
     target: str | None = option("The column to predict.", "COL", short="-t", panel=Panel.MAIN)
+    positive: str | None = option(
+        "The class whose rate is shown. Default: the rarer of two.", "CLASS", panel=Panel.MAIN
+    )
     task: Task | None = option("{choices}. Default: by the target's values.", "NAME", choices=Task)
     criterion: str | None = option(
         "{choices}. Default: gini, or variance for regression.", "NAME", short="-c", choices=NAMES

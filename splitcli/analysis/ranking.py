@@ -39,9 +39,11 @@ class Ranking(Result):
         return self.problem.to_dict() | self.problem.describe(self.node) | {"features": features}
 
     def rows(self) -> Iterator[dict[str, Any]]:
+        criterion = self.problem.criterion.name
         for place, split in enumerate(self.features, 1):
             rules = " | ".join(branch.rule.text() for branch in split.branches)
-            yield {"rank": place, **split.summary(), "split": rules}
+            row = {"rank": place, **split.summary(), "split": rules, "criterion": criterion}
+            yield row | split.verdict() | self.problem.highest_branch(split)
 
     def to_frame(self) -> pd.DataFrame:
         """One row per feature."""

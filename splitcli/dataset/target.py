@@ -1,5 +1,6 @@
 """Decide what is being predicted, and refuse a target or weights that cannot serve."""
 
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,7 @@ from splitcli.table.columns import Column, Kind
 from splitcli.table.summary import ColumnSummary
 from splitcli.table.table import Columns
 from splitcli.util.arrays import ALL, Array, Rows
+from splitcli.util.names import find_name
 from splitcli.util.structs import struct
 from splitcli.util.text import counted, quoted
 
@@ -33,6 +35,7 @@ class Target:
     classes: tuple[Label, ...] = ()
     # Subtracted from whole numbers that are too large for a float to tell apart.
     offset: int = 0
+    positive: Label | None = None  # the class that --positive names
 
     @property
     def name(self) -> str:
@@ -113,6 +116,11 @@ def describe_target(
             raise SplitError(
                 f"{asked} needs a numeric target, but {name} holds text. Drop the option."
             )
+        if options.positive is not None:
+            raise SplitError(
+                f"--positive names a class, but {name} is taken as numbers. "
+                "Drop it, or use --task classification."
+            )
         return Target(feature, _criterion(options, task), offset=_offset(name, summary.extremes))
     if len(classes) > MAX_CLASSES:
         remedy = f"Drop {asked} to treat it as numbers" if feature.ordered else "Choose another"
@@ -123,7 +131,18 @@ def describe_target(
             f"{asked} is for classes, but {name} holds measurements that rarely repeat. "
             "Use --criterion variance, or --task classification if each value is a class."
         )
-    return Target(feature, _criterion(options, Task.CLASSIFICATION), tuple(classes))
+    positive = None if options.positive is None else _find_class(options.positive, classes, name)
+    criterion = _criterion(options, Task.CLASSIFICATION)
+    return Target(feature, criterion, tuple(classes), positive=positive)
+
+
+def _find_class(wanted: Label, classes: list[Label], target: str) -> Label:
+    """By name, or by value: 1.0 is the class 1."""
+    by_name = {str(label): label for label in classes}
+    if str(wanted) not in by_name:
+        with suppress(ValueError, TypeError):
+            return classes[classes.index(float(wanted))]
+    return by_name[find_name(str(wanted), by_name, f"the target {target}", "--positive class")]
 
 
 def _criterion(options: SplitOptions, task: Task) -> Criterion:

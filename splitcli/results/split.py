@@ -1,17 +1,25 @@
 """A split as it is reported, and the question that it answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from splitcli.criteria.base import Criterion, Task
-from splitcli.dataset.dataset import Dataset
+from splitcli.dataset.dataset import CodedRows, Dataset
 from splitcli.dataset.target import Label
 from splitcli.options import FORMAT_VERSION, SplitOptions
+from splitcli.partitions.base import added
+from splitcli.results.base import finite
 from splitcli.stats.node_stats import NodeSummary
+from splitcli.stats.ties import first_heaviest
 from splitcli.table.columns import Kind
 from splitcli.table.rules import Rule
+from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
-_SPLIT_KEYS = "feature kind impurity gain share score chance significant exact identifier tied note"
+_SPLIT_KEYS = "feature kind impurity gain share score exact identifier tied note"
 
 
 @dataclass(frozen=True)
@@ -26,22 +34,37 @@ class Problem:
     where: tuple[Rule, ...] = ()
     where_as_written: tuple[str, ...] = ()
     too_small: bool = False  # to judge chance, which would otherwise have been done
+    positive: Label | None = None  # the class whose rate is shown
+    numbers_as_classes: bool = False  # over two of them, where no option asked for classes
 
     @classmethod
     def of(cls, dataset: Dataset, options: SplitOptions) -> Self:
+        target, task_given = dataset.target, options.task or options.criterion_task
         return cls(
-            target=dataset.target.name,
-            criterion=dataset.target.criterion,
-            classes=dataset.target.classes,
+            target=target.name,
+            criterion=target.criterion,
+            classes=target.classes,
             weight=dataset.usable.weight,
             rows_without_target=dataset.rows_without_target,
             where=tuple(dataset.where),
             where_as_written=tuple(options.where),
+            positive=_positive(dataset),
+            numbers_as_classes=target.feature.ordered and dataset.classes > 2 and not task_given,
         )
 
     @property
     def task(self) -> Task:
         return self.criterion.task
+
+    def shown_class(self, group: NodeSummary) -> int:
+        """The place of the positive class, or failing that of the group's majority."""
+        return group.majority if self.positive is None else self.classes.index(self.positive)
+
+    def outcome(self, group: NodeSummary) -> float:
+        """The rate of the class shown, or the mean."""
+        if group.mean is not None:
+            return group.mean
+        return group.counts[self.shown_class(group)] / sum(group.counts)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -49,10 +72,24 @@ class Problem:
             "target": self.target,
             "task": self.task.value,
             "criterion": self.criterion.name,
+            "positive": finite(self.positive),
+            "too_small": self.too_small,
             "weight_column": self.weight,
             "where": list(self.where_as_written),
             "rows_without_target": self.rows_without_target,
         }
+
+    def highest_branch(self, split: "Split") -> dict[str, Any]:
+        """Flat, for a table: the rule, rows and outcome of that branch, and the others' outcome."""
+        name = "rate" if self.classes else "mean"
+        keys = ["branch", "rows", *["class"] * bool(self.classes), name, f"others_{name}"]
+        if not split.branches:
+            return dict.fromkeys(keys)
+        contrast = Contrast.of(self, split)
+        first = contrast.branches[0]
+        label = [str(self.classes[self.shown_class(first.group)])] if self.classes else []
+        cells = [first.rule.text(), first.group.rows, *label, contrast.outcome, contrast.others]
+        return dict(zip(keys, cells, strict=True))
 
     def describe(self, group: NodeSummary) -> dict[str, Any]:
         about: dict[str, Any] = {"rows": group.rows, "impurity": group.impurity}
@@ -60,8 +97,26 @@ class Problem:
             about["weight"] = group.weight
         if group.mean is not None:
             return about | {"mean": group.mean}
+        if self.positive is not None:
+            about["rate"] = self.outcome(group)
         counts = group.counts if self.weight is not None else map(int, group.counts)
         return about | {"counts": dict(zip(map(str, self.classes), counts, strict=True))}
+
+
+def rarer(classes: Sequence[Label], weights: Sequence[float]) -> Label:
+    """Of two classes; the later one if they tie."""
+    return classes[1 - int(first_heaviest(weights))]
+
+
+def _positive(dataset: Dataset) -> Label | None:
+    """Chosen on the whole table, so that --where does not change it."""
+    if dataset.target.positive is not None or dataset.classes != 2:
+        return dataset.target.positive
+    return rarer(dataset.target.classes, dataset.coded_rows.fold(_class_weights, added).tolist())
+
+
+def _class_weights(coded: CodedRows) -> Array:
+    return np.bincount(coded.target, coded.weight, 2).astype(float)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,10 +151,38 @@ class Split:
             {"rule": branch.rule.text(), "sql": branch.rule.sql(), **problem.describe(branch.group)}
             for branch in self.branches
         ]
-        return {**self.summary(), "branches": branches}
+        return {**self.summary(), **self.verdict(), "branches": branches}
+
+    def verdict(self) -> dict[str, Any]:
+        return {"chance": self.chance, "significant": self.significant}
 
     def summary(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in _SPLIT_KEYS.split()} | {"kind": self.kind.value}
+
+
+@struct
+class Contrast:
+    """A split's branch with the highest outcome, against all its other rows."""
+
+    branches: list[Branch]  # the highest first
+    outcome: float
+    others: float  # the same class's rate, or the mean
+
+    @classmethod
+    def of(cls, problem: Problem, split: Split) -> Self:
+        branches = sorted(split.branches, key=lambda one: -comparable(problem.outcome(one.group)))
+        first, *rest = (branch.group for branch in branches)
+        if problem.classes:
+            shown = problem.shown_class(first)
+            total = sum(group.counts[shown] for group in rest)
+        else:
+            total = sum(problem.outcome(group) * group.weight for group in rest)
+        return cls(branches, problem.outcome(first), total / sum(group.weight for group in rest))
+
+
+def comparable(outcome: float) -> float:
+    """Without the last digits, which depend on the order of adding up."""
+    return float(f"{outcome:.12g}")
 
 
 def mean_impurity(groups: list[NodeSummary]) -> float:

@@ -6,15 +6,16 @@ import json
 import math
 import re
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from decimal import Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
 
 from splitcli.table.columns import Column, Kind
 from splitcli.util.arrays import ALL, Array, Rows
-from splitcli.util.text import number_text, printable, quoted
+from splitcli.util.text import named_count, number_text, printable, quoted
 
 Threshold = int | float | np.datetime64
 
@@ -23,6 +24,7 @@ _KEYWORDS = r"(?:^|\s)(?:and|or missing|is|in|not)(?:\s|$)"
 _UNSAFE_LEVEL = re.compile(r'^$|^\s|\s$|[",{}|]|^missing$|(?:^|\s)(?:and|or missing)(?:\s|$)')
 _UNSAFE_NAME = re.compile(r'^$|^\s|\s$|["<>=!{}]|' + _KEYWORDS)
 _EXACT = Context(prec=60)
+_MIDPOINT_DIGITS = 6
 _DAY = np.timedelta64(1, "D")
 
 
@@ -61,7 +63,7 @@ class Rule:
         return passes | missing if self.missing else passes & ~missing
 
     def text(self, most_levels: int | None = None) -> str:
-        """The rule as `--where` takes it, unless `most_levels` shortens it."""
+        """The rule as `--where` takes it, unless `most_levels` shortens it to its commonest."""
         name = name_text(self.feature)
         if self._passes_no_value:
             return f"{name} is missing"
@@ -72,17 +74,26 @@ class Rule:
         elif len(self.levels) == 1:
             test = f"{name} {'!=' if self.others else '='} {level_text(self.levels[0])}"
         else:
-            test = f"{name} {'not in' if self.others else 'in'} {self.level_set(most_levels)}"
+            test = f"{name} {'not in' if self.others else 'in'} {self._level_set(most_levels)}"
         return test + (" or missing" if self.missing else "")
 
-    def level_set(self, most: int | None) -> str:
-        levels = self.levels or ()
-        shown = [level_text(level) for level in levels[:most]]
+    @property
+    def levels_by_rows(self) -> list[str]:
+        """The commonest first, as far as that is known."""
+        own = set(self.levels or ())
+        return [one for one in dict.fromkeys((*self.commonest, *(self.levels or ()))) if one in own]
+
+    def _level_set(self, most: int | None) -> str:
+        levels = list(self.levels or ()) if most is None else self.levels_by_rows
+        count = len(levels) if most is None else named_count(len(levels), most)
+        shown = [level_text(level) for level in levels[:count]]
         if len(shown) < len(levels):
             shown.append(f"... {len(levels) - len(shown):,} {'more' if shown else 'levels'}")
         return "{" + ", ".join(shown) + "}"
 
     def _interval(self, name: str) -> str:
+        if self.flag:
+            return f"{name} = {int(self.at_most is None)}"
         if self.at_most is None:
             return f"{name} > {threshold_text(self.above)}"
         lower = "" if self.above is None else f"{threshold_text(self.above)} < "
@@ -127,14 +138,17 @@ class Rule:
             lows: list[Any] = [rule.above for rule in (self, other) if rule.above is not None]
             highs: list[Any] = [rule.at_most for rule in (self, other) if rule.at_most is not None]
             above, at_most = max(lows, default=None), min(highs, default=None)
-            return Rule(self.feature, above, at_most, missing=missing)
+            return Rule(
+                self.feature, above, at_most, missing=missing, flag=self.flag and other.flag
+            )
         mine, theirs = set(self.levels), set(other.levels)
         if self.others:
             levels = mine | theirs if other.others else theirs - mine
         else:
             levels = mine - theirs if other.others else mine & theirs
         others = self.others and other.others
-        return replace(self, levels=tuple(sorted(levels)), others=others, missing=missing)
+        merged = replace(self, levels=tuple(sorted(levels)), others=others, missing=missing)
+        return replace(merged, commonest=other.commonest + self.commonest)
 
     def to_dict(self) -> dict[str, Any]:
         limits = {"above": self.above, "at_most": self.at_most}
@@ -173,25 +187,40 @@ def _compared(name: str, sign: str, limit: Any) -> str:
 
 
 def threshold_between(lower: Any, upper: Any) -> Threshold:
-    """The midpoint as a person would write it; the lower value if nothing lies between."""
+    """The midpoint as a person would write it, or if that is long, the shortest number that cuts
+    in the same place. It is the lower value if nothing lies between."""
     if isinstance(lower, np.datetime64):
         return lower + (upper - lower) // 2
-    if isinstance(lower, int):
-        total = lower + upper
-        return total / 2 if total % 2 and abs(total) < 2**53 else total // 2
     if lower == -math.inf:
         below = math.nextafter(upper, -math.inf)
         return 0.0 if upper == math.inf else max(below, -sys.float_info.max)
     if upper == math.inf:
         return lower
-    middle = float(_EXACT.divide(_EXACT.add(_as_written(lower), _as_written(upper)), 2))
-    return middle if lower <= middle < upper else lower
+    low, high = _as_written(lower), _as_written(upper)
+    for choice in _thresholds_by_preference(low, high):
+        whole = isinstance(lower, int) and choice == int(choice)
+        number = int(choice) if whole else float(choice)
+        if low <= choice < high and lower <= number < upper:
+            return number
+    return lower
+
+
+def _thresholds_by_preference(low: Decimal, high: Decimal) -> Iterator[Decimal]:
+    """Some lie outside the gap."""
+    middle = _EXACT.divide(_EXACT.add(low, high), 2)
+    if Context(prec=_MIDPOINT_DIGITS).plus(middle) == middle:
+        yield middle
+    yield Decimal(0)
+    for digits in range(1, 21):
+        around = [Context(digits, way).plus(middle) for way in (ROUND_FLOOR, ROUND_CEILING)]
+        yield from sorted(around, key=lambda one: (one == low, abs(one - middle)))
 
 
 def _as_written(value: float) -> Decimal:
     """The 0.10000000149011612 of a 32-bit column was written as 0.1."""
     text = repr(value)
-    was_single = len(text) > 16 and abs(value) < 1e38 and float(np.float32(value)) == value
+    is_long = isinstance(value, float) and len(text) > 16
+    was_single = is_long and abs(value) < 1e38 and float(np.float32(value)) == value
     return Decimal(str(np.float32(value)) if was_single else text)
 
 

@@ -12,6 +12,7 @@ from splitcli.dataset.target import Label, RowFilter, check_weights
 from splitcli.errors import SplitError
 from splitcli.partitions.base import added, merge_each
 from splitcli.stats.node_stats import NodeStats
+from splitcli.stats.probabilities import auc, log_loss
 from splitcli.table.columns import Kind
 from splitcli.table.summary import summarise_columns
 from splitcli.table.table import Table, columns_of
@@ -76,11 +77,9 @@ def _outcome(
     classes, size = set(map(class_name, tree.problem.classes)), len(tree.nodes)
     actual = conformed(usable.target, target, Kind.CATEGORICAL, classes)
     pairs, pair = np.unique(actual.values[chosen].astype(int) * size + leaf, return_inverse=True)
-    confusion: Counter[tuple[str, str]] = Counter()
-    for cell, amount in zip(pairs.tolist(), np.bincount(pair, weight).tolist(), strict=True):
-        predicted = class_name(tree.nodes[cell % size].prediction)
-        confusion[actual.level_names[cell // size], predicted] += amount
-    return [counts, unseen, confusion]
+    cells = [(actual.level_names[cell // size], cell % size) for cell in pairs.tolist()]
+    amounts = np.bincount(pair, weight).tolist()
+    return [counts, unseen, Counter(dict(zip(cells, amounts, strict=True)))]
 
 
 def _merge(parts: list[Any]) -> Any:
@@ -91,17 +90,34 @@ Measures = dict[str, float | None]
 
 
 def _classification(
-    tree: TreeModel, pairs: Counter[tuple[str, str]], rows: int, without_target: int
+    tree: TreeModel, amounts: Counter[tuple[str, int]], rows: int, without_target: int
 ) -> Evaluation:
+    """`amounts` are the weights of each actual class in each leaf."""
     known = [class_name(label) for label in tree.problem.classes]
-    actual = known + sorted({name for name, _ in pairs} - set(known))
+    strange = sorted({name for name, _ in amounts} - set(known))
     confusion: dict[str, dict[str, float]] = {
-        name: {predicted: pairs[name, predicted] for predicted in known} for name in actual
+        name: dict.fromkeys(known, 0) for name in known + strange
     }
-    right = sum(pairs[name, name] for name in known)
-    guessed = sum(confusion[class_name(tree.root.prediction)].values())
-    measures, trivial = (Measures(accuracy=hits / pairs.total()) for hits in (right, guessed))
-    return Evaluation(rows, without_target, measures, trivial, confusion)
+    # Classes that the tree never saw share the last row, and it gives them no probability.
+    places = {name: place for place, name in enumerate(known)}
+    actual = np.zeros((len(known) + 1, len(tree.nodes)))
+    for (name, leaf), amount in amounts.items():
+        confusion[name][class_name(tree.nodes[leaf].prediction)] += amount
+        actual[places.get(name, -1), leaf] += amount
+    proportions = np.vstack((tree.proportions, np.zeros(len(tree.nodes))))
+    predicted = np.array([places[class_name(node.prediction)] for node in tree.nodes])
+
+    def measures(actual: Array, nodes: Array) -> Measures:
+        right = actual[predicted[nodes], np.arange(len(nodes))].sum()
+        return {
+            "accuracy": float(right / actual.sum()),
+            "auc": auc(actual, proportions[:, nodes]),
+            "log_loss": log_loss(actual, proportions[:, nodes]),
+        }
+
+    nodes = np.arange(len(tree.nodes))
+    trivial = measures(actual.sum(axis=1, keepdims=True), nodes[:1])
+    return Evaluation(rows, without_target, measures(actual, nodes), trivial, confusion)
 
 
 def _regression(tree: TreeModel, totals: NodeStats, rows: int, without_target: int) -> Evaluation:

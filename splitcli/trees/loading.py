@@ -8,9 +8,10 @@ from msgspec import UNSET, Meta, Struct
 
 from splitcli.criteria import criterion_named
 from splitcli.criteria.base import Task
+from splitcli.dataset.target import Label
 from splitcli.options import MAX_DEPTH
 from splitcli.results.loading import Count, RowCount, StoredRule, load_stored, require
-from splitcli.results.split import Problem
+from splitcli.results.split import Problem, rarer
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import Conventions
@@ -30,13 +31,21 @@ class _Condition(Struct):
     rule: StoredRule
 
 
+class _Rule(StoredRule):
+    flag: bool = False
+    commonest: tuple[str, ...] = ()
+
+    def on(self, feature: str, kind: Kind) -> Rule:
+        return replace(super().on(feature, kind), flag=self.flag, commonest=self.commonest)
+
+
 class _Node(Struct):
     id: int
     prediction: str | int | float | bool
     rows: RowCount
     weight: Annotated[float, Meta(gt=0)]
     impurity: float
-    rule: StoredRule | None = None
+    rule: _Rule | None = None
     counts: tuple[Annotated[float, Meta(ge=0)], ...] = ()
     mean: float | None = None
     feature: str | None = None
@@ -47,6 +56,7 @@ class _Node(Struct):
 
 
 class _Tree(Struct):
+    format_version: int
     target: str
     task: Task
     criterion: str
@@ -61,6 +71,10 @@ class _Tree(Struct):
     skipped: tuple[str, ...]
     pruning: Pruning | None
     nodes: Annotated[list[_Node], Meta(min_length=1)]
+    # Since version 2.
+    positive: str | int | float | bool | None = None
+    numbers_as_classes: bool = False
+    too_small: bool = False
 
 
 def load_model(path: PathLike) -> TreeModel:
@@ -77,6 +91,9 @@ def _tree(stored: _Tree) -> TreeModel:
         rows_without_target=stored.rows_without_target,
         where=tuple(map(_condition, stored.where)),
         where_as_written=stored.where_as_written,
+        too_small=stored.too_small,
+        positive=_positive(stored),
+        numbers_as_classes=stored.numbers_as_classes,
     )
     require(stored.task is problem.task, "its task and criterion disagree")
     require(bool(stored.classes) == (stored.task is Task.CLASSIFICATION), "its classes are wrong")
@@ -96,6 +113,15 @@ def _tree(stored: _Tree) -> TreeModel:
     )
     require(tree.depth <= MAX_DEPTH, f"it is over {MAX_DEPTH} levels deep")
     return tree
+
+
+def _positive(stored: _Tree) -> Label | None:
+    """Version 1 has none, so the root's counts choose it."""
+    counts = stored.nodes[0].counts
+    if stored.format_version == 1 and len(stored.classes) == len(counts) == 2:
+        return rarer(stored.classes, counts)
+    require(stored.positive in (None, *stored.classes), "its positive class is unknown")
+    return stored.positive
 
 
 def _condition(stored: _Condition) -> Rule:

@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from splitcli.dataset.target import Label
 from splitcli.results.base import Result, finite
-from splitcli.results.split import Problem, Split
+from splitcli.results.split import Problem, Split, comparable
 from splitcli.stats.node_stats import NodeSummary
+from splitcli.stats.probabilities import auc
 from splitcli.stats.ties import first_heaviest
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.table.rules import Rule
+from splitcli.util.arrays import Array
 
 CHANCE_STOP = "no split beats chance"
 
@@ -102,6 +106,26 @@ class TreeModel(Result):
         )
         return 1 - error / (root.weight * root.impurity) if root.impurity else 1.0
 
+    @property
+    def trivial_fit(self) -> float:
+        """`fit`, for always predicting the root's value."""
+        return max(self.root.group.counts, default=0) / self.root.group.weight
+
+    @property
+    def proportions(self) -> Array:
+        """Of each class in each node, (classes, nodes)."""
+        counts = np.array([node.group.counts for node in self.nodes]).T
+        return counts / counts.sum(axis=0)
+
+    @property
+    def training_auc(self) -> float | None:
+        counts = np.array([leaf.group.counts for leaf in self.leaves]).T
+        return auc(counts, counts / counts.sum(axis=0))
+
+    def outcome(self, node: Node) -> float:
+        """The rate of the class shown, or the number predicted."""
+        return self.problem.outcome(node.group) if self.problem.classes else float(node.prediction)
+
     @cached_property
     def importance(self) -> dict[str, float]:
         """Each feature's share of all the gain in the tree, largest first."""
@@ -127,7 +151,8 @@ class TreeModel(Result):
         return set(map(str, self.problem.classes)).union(*self.levels_by_feature.values())
 
     def default_child(self, node: Node) -> int:
-        """Where a value goes that the node never saw. Prediction and the SQL both follow this."""
+        """Where a value goes that the node never saw. That is a branch for "all other levels",
+        or else the largest. Prediction and the SQL both follow this."""
         for child in node.children:
             if (rule := self.nodes[child].rule) and rule.others:
                 return child
@@ -158,11 +183,14 @@ class TreeModel(Result):
         problem, written = self.problem, [self._node_dict(node) for node in self.nodes]
         for node, parent in zip(self.nodes, written, strict=True):
             parent["children"] = [written[child] for child in node.children]
+        measure = "accuracy" if problem.classes else "r2"
+        training: dict[str, float | None] = {measure: self.fit}
         return problem.to_dict() | {
             "rows": self.root.group.rows,
             "leaves": len(self.leaves),
             "depth": self.depth,
-            "training": {"accuracy" if problem.classes else "r2": self.fit},
+            "training": training | ({"auc": self.training_auc} if problem.classes else {}),
+            "trivial": {measure: self.trivial_fit},
             "stopped": list(self.stopped),
             "skipped": list(self.skipped),
             "importance": self.importance,
@@ -185,10 +213,26 @@ class TreeModel(Result):
             about["competitors"] = [split.to_dict(self.problem) for split in node.competitors]
         return about
 
-    def to_frame(self) -> pd.DataFrame:
-        """One row per leaf."""
+    def leaf_rows(self) -> list[dict[str, Any]]:
+        """A record for each leaf, with the highest rate or prediction first."""
         leaves = [(rule, self.nodes[place]) for place, rule in self.rules().items()]
-        return pd.DataFrame(
-            [(rule, n.group.rows, n.group.impurity, n.prediction) for rule, n in leaves],
-            columns=["rule", "rows", "impurity", "prediction"],
-        )
+        leaves.sort(key=lambda pair: (-comparable(self.outcome(pair[1])), -pair[1].group.rows))
+        problem, overall = self.problem, self.outcome(self.root)
+        positives = list(accumulate(self.outcome(leaf) * leaf.group.weight for _, leaf in leaves))
+        rows = []
+        for (rule, leaf), so_far in zip(leaves, positives, strict=True):
+            group, rate = leaf.group, self.outcome(leaf)
+            row: dict[str, Any] = {"rule": rule, "rows": group.rows, "impurity": group.impurity}
+            row["prediction"] = leaf.prediction
+            if problem.positive is not None:
+                row["rate"] = rate
+                row["lift"] = rate / overall if overall else None
+                row["captured"] = so_far / positives[-1] if positives[-1] else None
+            elif problem.classes:
+                row["purity"] = rate
+            rows.append(row | ({"weight": group.weight} if problem.weight else {}))
+        return rows
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per leaf, with the highest rate or prediction first."""
+        return pd.DataFrame(self.leaf_rows())

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from splitcli.errors import SplitError
@@ -32,9 +31,8 @@ def outcomes(tree: TreeModel, extras: Extras) -> pd.DataFrame:
         raise SplitError("--proba needs a classification tree; this one predicts a number.")
     columns: dict[str, Any] = {"prediction": [node.prediction for node in tree.nodes]}
     if extras.proba:
-        counts = np.array([node.group.counts for node in tree.nodes])
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        columns |= {f"proba_{label}": share for label, share in zip(classes, shares.T, strict=True)}
+        shares = zip(classes, tree.proportions, strict=True)
+        columns |= {f"proba_{label}": share for label, share in shares}
     if extras.rule:
         rules = tree.rules()
         columns["rule"] = pd.Categorical([rules.get(place) for place in range(len(tree.nodes))])

@@ -80,7 +80,7 @@ def leaf_of_each_row(
         if node.feature is None or not len(rows):
             leaf[rows] = place
             continue
-        # The largest branch takes whatever the others do not claim.
+        # The default branch takes whatever the others do not claim.
         column, default = columns[node.feature], tree.default_child(node)
         for child in node.children:
             if child != default and (rule := tree.nodes[child].rule):

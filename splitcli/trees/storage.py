@@ -5,9 +5,10 @@ from typing import Any
 
 from splitcli.results.base import finite
 from splitcli.results.saved import stored_text
+from splitcli.table.rules import Rule
 from splitcli.trees.model import Node, TreeModel
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 
 
 def model_text(tree: TreeModel) -> str:
@@ -20,6 +21,9 @@ def model_text(tree: TreeModel) -> str:
             "task": problem.task.value,
             "criterion": problem.criterion.name,
             "classes": [finite(label) for label in problem.classes],
+            "positive": finite(problem.positive),
+            "numbers_as_classes": problem.numbers_as_classes,
+            "too_small": problem.too_small,
             "weight_column": problem.weight,
             "rows_without_target": problem.rows_without_target,
             "where": [{"feature": rule.feature, "rule": rule.to_dict()} for rule in problem.where],
@@ -34,11 +38,18 @@ def model_text(tree: TreeModel) -> str:
     )
 
 
+def _rule_record(rule: Rule) -> dict[str, Any]:
+    record = rule.to_dict() | ({"flag": True} if rule.flag else {})
+    if (commonest := rule.levels_by_rows) != list(rule.levels or ()):
+        record["commonest"] = commonest
+    return record
+
+
 def _node_record(place: int, node: Node) -> dict[str, Any]:
     group = node.group
     record = {
         "id": place,
-        "rule": node.rule and node.rule.to_dict(),
+        "rule": node.rule and _rule_record(node.rule),
         "prediction": finite(node.prediction),
         "rows": group.rows,
         "weight": group.weight,

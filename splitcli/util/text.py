@@ -35,7 +35,13 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def named_count(count: int, most: int) -> int:
+    """How many of a list to name. Naming the last one is no longer than saying "1 more"."""
+    return count if count <= most + 1 else most
+
+
 def listed(items: Sequence[str], most: int = 5) -> str:
+    most = named_count(len(items), most)
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more
 

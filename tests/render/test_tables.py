@@ -36,7 +36,7 @@ def test_a_name_without_spaces_makes_the_line_longer(monkeypatch):
     name = "x" * 90
     table = saved(f"{name},{name}y\n1.000000125,a\n1.00000025,b\n")
     out = at_width(monkeypatch, 40, "rank", table, "-t", name + "y")
-    assert f" {name} " in out and f"{name}y:" in out and " 1.0000001875" in out
+    assert f" {name} " in out and f"{name}y:" in out and " 1.0000002 " in out
 
 
 def test_other_columns_wrap_to_make_room_for_a_long_word(monkeypatch):

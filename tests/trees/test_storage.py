@@ -39,7 +39,8 @@ def test_a_tree_saved_in_format_1_still_opens():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda model: model.update(format_version=2), ["format version 2", "Upgrade"]),
+        (lambda model: model.update(format_version=3), ["format version 3", "Upgrade"]),
+        (lambda model: model.update(positive="maybe"), ["damaged", "positive class"]),
         (lambda model: model["nodes"].pop(), ["damaged"]),
         (lambda model: model["nodes"][0].update(children=[0, 1]), ["damaged"]),
         (lambda model: model["nodes"][1].update(rows="5"), ["model.json", "nodes[1].rows"]),

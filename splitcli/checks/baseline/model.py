@@ -1,6 +1,6 @@
 """What a table looked like, in counts that identify no one. docs/formats.md has its form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -31,6 +31,10 @@ class BranchStats:
     counts: tuple[int, ...] = ()
     mean: float | None = None
     variance: float | None = None
+
+    def __post_init__(self) -> None:
+        # These are not stored, and a baseline must read the same once it has been saved.
+        object.__setattr__(self, "rule", replace(self.rule, flag=False, commonest=()))
 
 
 @dataclass(frozen=True)

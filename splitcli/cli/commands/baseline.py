@@ -7,7 +7,9 @@ EXAMPLES = ["train.csv --target churned --output baseline.json"]
 
 
 @flags.takes(
-    SplitOptions, *flags.READING, without=["split", "weight", "min_leaf", "raw", "where", "ascii"]
+    SplitOptions,
+    *flags.READING,
+    without=["split", "weight", "min_leaf", "raw", "where", "positive", "ascii"],
 )
 def command(files: flags.Files, **given: object) -> None:
     """Record what a table looks like, for 'check --baseline'."""

@@ -10,7 +10,7 @@ EXAMPLES = [
 ]
 
 
-@flags.takes(SplitOptions, CheckOptions, *flags.READING, without=["where", "ascii"])
+@flags.takes(SplitOptions, CheckOptions, *flags.READING, without=["where", "positive", "ascii"])
 def command(
     files: flags.Files,
     *,

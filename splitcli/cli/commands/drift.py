@@ -8,7 +8,17 @@ from splitcli.cli.terminal import Failed, say
 from splitcli.options import ListOptions, SplitOptions, option
 
 EXAMPLES = ["january.csv february.csv", "january.csv february.csv --check --exclude campaign"]
-_SPLITTING = ["target", "task", "criterion", "split", "weight", "min_leaf", "raw", "where"]
+_SPLITTING = [
+    "target",
+    "task",
+    "criterion",
+    "split",
+    "weight",
+    "min_leaf",
+    "raw",
+    "where",
+    "positive",
+]
 
 
 @flags.takes(SplitOptions, ListOptions, *flags.READING, without=_SPLITTING)

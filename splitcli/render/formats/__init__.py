@@ -24,7 +24,7 @@ FORMATS = {
     "table": Format("text:write", ("rank",), drawn=True),
     "text": Format("text:write", ("tree", *_REPORTS), drawn=True),
     "json": Format("json:write", ("rank", "tree", *_REPORTS)),
-    "csv": Format("csv:write", ("rank",)),
+    "csv": Format("csv:write", ("rank", "tree")),
     "markdown": Format("markdown:write", ("rank", *_REPORTS)),
     "rules": Format("rules:write", ("tree",)),
     "sql": Format("sql:write", ("tree",)),

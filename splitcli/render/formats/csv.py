@@ -1,8 +1,9 @@
-"""Rankings and predictions as CSV that no spreadsheet will run."""
+"""Rankings, leaves and predictions as CSV that no spreadsheet will run."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +11,9 @@ import pyarrow.compute as pc
 
 from splitcli.render.display import Display
 from splitcli.render.views.ranking import Comparison
+from splitcli.results.base import finite
 from splitcli.table.columns import contiguous
+from splitcli.trees.model import TreeModel
 from splitcli.util.arrays import Array
 from splitcli.util.text import printable
 
@@ -20,13 +23,24 @@ NOT_FORMULA = r"^ *[-+]?(?:[$€£]?[\d.,]+(?:[eE][-+]?\d+)?%?|inf|-+) *$"
 _TEXT = pa.large_string()
 
 
-def write(comparison: Comparison, display: Display) -> Iterator[str]:
-    for number, ranking in enumerate(comparison.tops):
-        for place, row in enumerate(ranking.rows()):
-            if number == place == 0:
-                yield _line([*row, "criterion"])
-            cells = (printable(cell) if isinstance(cell, str) else cell for cell in row.values())
-            yield _line([*cells, ranking.problem.criterion.name])
+def write(result: Comparison | TreeModel, display: Display) -> Iterator[str]:
+    if isinstance(result, TreeModel):
+        rows = list(map(_leaf_row, result.leaf_rows()))
+    else:
+        rows = [row for ranking in result.tops for row in ranking.rows()]
+    yield _line(rows[0])
+    for row in rows:
+        yield _line(printable(cell) if isinstance(cell, str) else cell for cell in row.values())
+
+
+def _leaf_row(row: dict[str, Any]) -> dict[str, Any]:
+    row = row | {"prediction": _as_in_table(finite(row["prediction"]))}
+    return {name: cell for name, cell in row.items() if name != "impurity"}
+
+
+def _as_in_table(cell: object) -> object:
+    """Python's True, as pandas writes it and the table had it."""
+    return str(cell) if isinstance(cell, bool) else cell
 
 
 def _line(values: Iterable[object]) -> str:
@@ -46,10 +60,7 @@ def prediction_csv(
 ) -> Iterator[str]:
     """`outcomes` has a row per node; each part is some rows' nodes and their kept cells."""
     rows = outcomes.astype(dict.fromkeys(outcomes, object)).to_numpy().tolist()
-    # Python's True, as pandas writes it and the table had it.
-    endings = pa.array(
-        [_line(str(c) if isinstance(c, bool) else c for c in row) for row in rows], _TEXT
-    )
+    endings = pa.array([_line(map(_as_in_table, row)) for row in rows], _TEXT)
     header = _line(names)
     for leaves, kept in parts:
         lines = endings.take(leaves)

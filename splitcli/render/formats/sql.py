@@ -26,7 +26,7 @@ def _expression(tree: TreeModel) -> str:
 
 
 def _catching_everything(tree: TreeModel) -> TreeModel:
-    """Widen each largest branch to take the levels and missing cells that its node never saw."""
+    """Widen each default branch to take the levels and missing cells that its node never saw."""
     nodes = list(tree.nodes)
     for node in tree.nodes:
         if node.children:

@@ -128,7 +128,13 @@ def _pruning(tree: TreeModel, pruning: Pruning, display: Display) -> Block:
 
 def _test(tree: TreeModel, test: Evaluation) -> list[Block]:
     def scores(measures: dict[str, float | None]) -> str:
-        names = {"accuracy": "accuracy", "r2": "R2", "rmse": "RMSE"}
+        names = {
+            "accuracy": "accuracy",
+            "auc": "AUC",
+            "log_loss": "log loss",
+            "r2": "R2",
+            "rmse": "RMSE",
+        }
         return ", ".join(
             f"{names[key]} {'undefined' if v is None else figure(v)}" for key, v in measures.items()
         )
