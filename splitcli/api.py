@@ -180,13 +180,14 @@ def explain(
     *,
     at: Any = None,
     level: Any = None,
+    all: bool = False,
     **options: Unpack[SplitKeywords],
 ) -> Explanation:
     """Work out one column's best split, or the one that `at` or `level` names."""
     from splitcli.analysis import explanation
 
     runtime, splitting = _runtime(options, SplitKeywords), SplitOptions.of(options, target=target)
-    cut = ExplainOptions(at=at, level=level)
+    cut = ExplainOptions(at=at, level=level, all=all)
     table = Table.of(data)
     name = table.find(feature)
     taken = [table.find(other) for other in (target, splitting.weight) if other is not None]
@@ -197,7 +198,7 @@ def explain(
     splitting = replace(splitting, include=[name], exclude=())
     with runtime:
         dataset = replace(prepare(table, splitting), compared=compared)
-        return explanation.explain(dataset, splitting, cut.at, cut.level)
+        return explanation.explain(dataset, splitting, cut)
 
 
 def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeywords]) -> Tree:

@@ -240,6 +240,7 @@ class ExplainOptions(Options):
     feature: str | None = option("The column to explain.", "COL")
     at: str | None = option("Score the cut COL <= VALUE instead of the best.", "VALUE")
     level: str | None = option("Score this level against the rest instead of the best.", "VALUE")
+    all: bool = option("List every threshold, or every level.", default=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,41 +1,29 @@
 """One feature's split in full: the best or a chosen one, and how the alternatives compare."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from splitcli.analysis.cuts import MOST_THRESHOLDS, FeatureNode
 from splitcli.analysis.ranking import Ranking, rank
-from splitcli.criteria.gain_ratio import split_information
-from splitcli.dataset.dataset import CodedRows, Dataset
-from splitcli.dataset.features import Feature
+from splitcli.dataset.dataset import Dataset
 from splitcli.errors import SplitError
-from splitcli.options import SplitOptions
+from splitcli.options import ExplainOptions, SplitOptions
 from splitcli.results.base import Result
-from splitcli.results.split import Branch, Split, mean_impurity
+from splitcli.results.split import Branch, Split
 from splitcli.search.best_splits import ScoredSplits
-from splitcli.search.nodes import Frontier, NodeRows
-from splitcli.search.routing import CodedSplits, cut_rules
+from splitcli.search.nodes import Frontier
+from splitcli.search.routing import CodedSplits
 from splitcli.search.splitter import Splitter
-from splitcli.search.thresholds import (
-    MISSING_LEFT,
-    MISSING_RIGHT,
-    NONE_MISSING,
-    BestCuts,
-    CandidateCuts,
-    missing_on_smaller,
-)
+from splitcli.search.thresholds import NONE_MISSING, BestCuts, CandidateCuts
 from splitcli.stats.fixed_point import Stats
-from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.stats.ties import TIE
 from splitcli.table.columns import Kind
 from splitcli.table.rule_parser import find_level, parse_threshold
 from splitcli.table.rules import Rule, Threshold, threshold_text
 from splitcli.util.arrays import Array
-from splitcli.util.segments import Segments
 from splitcli.util.text import quoted
 
 RUNNERS_UP = 4
@@ -52,6 +40,9 @@ class Explanation(Result):
     levels: tuple[Branch, ...] = ()  # the heaviest first
     unlisted_levels: int = 0
     greatest: Threshold | None = None  # where the curve's last step ends, if that is finite
+    compared: int = 1  # the columns that each get a try at beating chance
+    lists_all: bool = False
+    thresholds: tuple[Split, ...] = ()  # with --all: every cut, from low to high
 
     @property
     def best(self) -> Split:
@@ -68,6 +59,10 @@ class Explanation(Result):
     def to_dict(self) -> dict[str, Any]:
         problem = self.ranking.problem
         is_date = self.best.kind is Kind.DATETIME
+        thresholds = [
+            {"at_most": split.branches[0].rule.to_dict()["at_most"], **split.to_dict(problem)}
+            for split in self.thresholds
+        ]
         return replace(self.ranking, features=(self.split,)).to_dict() | {
             "best": self.best.to_dict(problem),
             "below_best": max(self.best.gain - self.split.gain, 0.0),
@@ -84,6 +79,7 @@ class Explanation(Result):
                 for level in self.levels
             ],
             "unlisted_levels": self.unlisted_levels,
+            "thresholds": thresholds if self.lists_all else None,
         }
 
     def to_frame(self) -> pd.DataFrame:
@@ -117,13 +113,12 @@ class _CutRecorder(BestCuts):
         return np.full((1, 1), shares[-RUNNERS_UP - 1] if len(shares) > RUNNERS_UP else 0)
 
 
-def explain(
-    dataset: Dataset, options: SplitOptions, at: object | None, level: object | None
-) -> Explanation:
+def explain(dataset: Dataset, options: SplitOptions, asked: ExplainOptions) -> Explanation:
     """`dataset` has the one feature."""
     recorder = _CutRecorder() if dataset.features else None
     ranking = rank(Splitter(dataset), options, recorder)
-    best, explanation = ranking.features[0], Explanation(ranking)
+    best, at, level = ranking.features[0], asked.at, asked.level
+    explanation = Explanation(ranking, compared=dataset.compared, lists_all=asked.all)
     name = quoted(best.feature)
     if recorder is None:
         raise SplitError(f"cannot explain {name}: {best.note}. Choose another --feature.")
@@ -132,86 +127,22 @@ def explain(
         raise SplitError(f"{name} is {feature.kind}, so use --at, not --level.")
     if not feature.ordered and at is not None:
         raise SplitError(f"{name} holds categories, so use --level, not --at.")
-    measure = partial(_measure, dataset, root, ranking.node)
+    rows = FeatureNode(dataset, root, ranking.node)
     if level is not None:
         single = Rule(feature.name, levels=(find_level(str(level), feature.name, feature.summary),))
         single = replace(single, boolean=feature.summary.level_type is bool)
         rest = replace(single, others=True, missing=feature.summary.missing > 0)
-        explanation = replace(explanation, chosen=measure([single, rest]))
+        explanation = replace(explanation, chosen=rows.measure([single, rest]))
     if at is not None:
         threshold = parse_threshold(str(at), feature.name, feature.kind)
-        explanation = replace(explanation, chosen=_cut_at(feature, threshold, measure))
+        explanation = replace(explanation, chosen=rows.cut_at(threshold))
     if (at, level) != (None, None) and explanation.chosen is None:
         raise SplitError(f"every row of {name} falls on one side of that. Try another value.")
+    if feature.ordered and asked.all:
+        explanation = replace(explanation, thresholds=rows.every_cut(options.min_leaf or 1))
     if feature.ordered:
         return _with_cuts(explanation, dataset, root, recorder) if best.branches else explanation
-    return _with_levels(explanation, dataset, root)
-
-
-def _cut_at(
-    feature: Feature, threshold: Threshold, measure: Callable[[list[Rule]], Split | None]
-) -> Split | None:
-    """With the missing rows on the better side, as the search would choose it."""
-    if not feature.summary.missing:
-        return measure(cut_rules(feature.name, threshold, NONE_MISSING))
-    left, right = (
-        measure(cut_rules(feature.name, threshold, s)) for s in (MISSING_LEFT, MISSING_RIGHT)
-    )
-    if left is None or right is None:
-        return left or right
-    if abs(left.share - right.share) > TIE:
-        return left if left.share > right.share else right
-    filled = np.array([right.branches[0].group.weight, left.branches[1].group.weight])
-    return right if missing_on_smaller(filled[0], filled[1], MISSING_LEFT) else left
-
-
-def _measure(
-    dataset: Dataset, root: Frontier, node: NodeSummary, rules: list[Rule]
-) -> Split | None:
-    feature, criterion = dataset.features[0], dataset.target.criterion
-    totals = _totals(dataset, root, partial(_side, feature, rules[1]), 2)
-    if not totals.rows.all():
-        return None
-    groups = criterion.summaries(totals)
-    impurity = mean_impurity(groups)
-    gain = node.impurity - impurity if node.impurity - impurity > TIE * node.impurity else 0.0
-    information = float(split_information(totals.weight, Segments(np.array([2])))[0])
-    share = gain and gain / node.impurity
-    return Split(
-        feature.name,
-        feature.kind,
-        impurity,
-        gain,
-        share,
-        score=gain / information if criterion.is_ratio else gain,
-        branches=tuple(map(Branch, rules, groups)),
-        corrected_share=share,
-        split_information=information,
-    )
-
-
-def _side(feature: Feature, rule: Rule, keys: Array) -> Array:
-    return rule.select(feature.decode(keys))
-
-
-def _totals(
-    dataset: Dataset, root: Frontier, branch: Callable[[Array], Array], count: int
-) -> NodeStats:
-    cells = dataset.cells(dataset.features[0])
-    add_up = partial(_add_up, cells, branch, count, dataset.classes)
-    return root.node_rows.fold(add_up, NodeStats.merge, dataset.coded_rows)
-
-
-def _add_up(
-    cells: Callable[[CodedRows], Array],
-    branch: Callable[[Array], Array],
-    count: int,
-    classes: int,
-    root: NodeRows,
-    coded: CodedRows,
-) -> NodeStats:
-    node = branch(root.of(cells(coded))).astype(np.intp)
-    return NodeRows(root.rows, node).totals(coded, count, classes)
+    return _with_levels(explanation, rows)
 
 
 def _with_cuts(
@@ -240,11 +171,11 @@ def _with_cuts(
     return replace(explanation, runners_up=tuple(runners_up))
 
 
-def _with_levels(explanation: Explanation, dataset: Dataset, root: Frontier) -> Explanation:
-    feature = dataset.features[0]
-    totals = _totals(dataset, root, np.asarray, feature.missing_key + 1)
+def _with_levels(explanation: Explanation, rows: FeatureNode) -> Explanation:
+    dataset, feature = rows.dataset, rows.feature
+    totals = rows.totals(np.asarray, feature.missing_key + 1)
     used = np.argsort(-totals.weight, kind="stable")[: np.count_nonzero(totals.rows)]
-    codes = used[:LISTED_LEVELS]
+    codes = used[: MOST_THRESHOLDS if explanation.lists_all else LISTED_LEVELS]
     rules = [
         Rule(feature.name, levels=(), missing=True)
         if code == feature.missing_key

@@ -21,7 +21,7 @@ from splitcli.table.value_counts import ValueCounts, ValueSums
 from splitcli.util.arrays import Array
 
 BARS = 10
-TOP_LEVELS = 5
+TOP_LEVELS = 30  # about what a wide terminal can show
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class Ranking(Result):
         for place, split in enumerate(self.features, 1):
             rules = " | ".join(branch.rule.text() for branch in split.branches)
             row = {"rank": place, **split.summary(), "split": rules, "criterion": criterion}
-            yield row | split.verdict() | self.problem.highest_branch(split)
+            yield row | split.verdict() | self.problem.contrast(split)
 
     def to_frame(self) -> pd.DataFrame:
         """One row per feature."""

@@ -5,7 +5,8 @@ import numpy as np
 from splitcli.criteria.base import Criterion, Task
 from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.util.arrays import Array
-from splitcli.util.text import amount, figure, measurement
+from splitcli.util.figures import mean_text
+from splitcli.util.text import amount, figure
 
 
 class Variance(Criterion):
@@ -39,7 +40,7 @@ class Variance(Criterion):
         return 1
 
     def formula(self, node: NodeSummary, variance: float) -> str:
-        mean, total = measurement(node.mean or 0, variance), amount(node.weight)
+        mean, total = mean_text(node.mean or 0, variance), amount(node.weight)
         return f"Σ(y - {mean})² / {total} = {figure(node.impurity * node.weight)} / {total}"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from splitcli.util.figures import figure_notation, rate_notation
 from splitcli.util.structs import struct
 
 Line = list[tuple[str, str]]  # pieces of text, each with a rich style
@@ -36,8 +37,18 @@ class Field:
 
 
 @struct
+class Divider:
+    """A line across a grid."""
+
+    row: int  # the first below it
+    text: str
+
+
+@struct
 class Grid:
     fields: Sequence[Field]
+    divider: Divider | None = None
+    heading: int = 0  # So many fields go on a line above the others, if the grid cannot fit.
 
 
 @struct
@@ -64,6 +75,14 @@ def plain(cell: str | Line) -> str:
 
 def figures(title: str, cells: Iterable[str]) -> Field:
     return Field(title, list(cells), right=True)
+
+
+def numbers(title: str, values: Sequence[float], most_digits: int = 5) -> Field:
+    return figures(title, map(figure_notation(values, most_digits), values))
+
+
+def percentages(title: str, rates: Sequence[float]) -> Field:
+    return figures(title, map(rate_notation(rates), rates))
 
 
 def footnotes(texts: Iterable[str]) -> list[Block]:

@@ -1,29 +1,34 @@
 """How nodes, rules and splits are put into words."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
 
 from rich.cells import cell_len
 
 from splitcli.render.blocks import Paragraph
-from splitcli.results.split import Problem, Split
-from splitcli.search.params import MULTIWAY_LEVELS
+from splitcli.render.outcomes import class_rate
+from splitcli.results.split import Contrast, Problem, Split
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.rules import Rule, level_text, name_text
-from splitcli.util.text import amount, counted, listed, measurement, shortened
+from splitcli.util.figures import mean_text, rate_notation
+from splitcli.util.text import amount, counted, listed, shortened
 
 SHORTEST_LEVEL = 16  # A level that must be shortened keeps this many characters.
+_FURTHER_BRANCHES = " | ..."
 
 
-def contents(problem: Problem, group: NodeSummary, variance: float, most: int = 4) -> str:
-    """The commonest classes with their counts, or the mean."""
+def contents(problem: Problem, group: NodeSummary, most: int = 3) -> str:
+    """The rate of the positive class, or those of the commonest classes, or the mean."""
     if group.mean is not None:
-        return f"mean {measurement(group.mean, variance)}"
-    pairs = sorted(
-        zip(problem.classes, group.counts, strict=True), key=lambda pair: -round(pair[1], 9)
-    )
-    wordy = all(isinstance(label, str) and not label[-1:].isdigit() for label in problem.classes)
-    joint = " " if wordy else ": "
-    return listed([f"{c}{joint}{amount(n)}" for c, n in pairs if n], most)
+        return f"mean {mean_text(group.mean, group.impurity)}"
+    rates = [count / sum(group.counts) for count in group.counts]
+    places = [problem.shown_class(group)]
+    if problem.by_majority:
+        places = [place for place, rate in enumerate(rates) if rate]
+        places.sort(key=lambda place: -round(rates[place], 9))
+    text = rate_notation((rates[place] for place in places[: most + 1]), precise=True)
+    return listed([class_rate(problem, place, text(rates[place])) for place in places], most)
 
 
 def headline(problem: Problem, group: NodeSummary, ending: str = "") -> Paragraph:
@@ -31,17 +36,26 @@ def headline(problem: Problem, group: NodeSummary, ending: str = "") -> Paragrap
     where = " where " + " and ".join(conditions) if conditions else ""
     weight = f" weighing {amount(group.weight)}" if problem.weight else ""
     rows = f"{counted(group.rows, 'row')}{weight}{where}"
-    held = contents(problem, group, group.impurity)
-    return Paragraph(f": {rows}, {held}{ending}", lead=problem.target)
+    return Paragraph(f": {rows}, {contents(problem, group)}{ending}", lead=problem.target)
 
 
-def left_out(problem: Problem) -> list[str]:
-    rows = problem.rows_without_target
-    return [f"{counted(rows, 'row')} without a target left out."] if rows else []
+def problem_notes(problem: Problem) -> Iterator[str]:
+    if problem.too_small:
+        yield "The table is too small to judge chance, so this is the textbook answer."
+    if problem.numbers_as_classes:
+        yield "Whole numbers were taken as classes; --task regression takes them as amounts."
+    if problem.weight:
+        yield f"{'Rates' if problem.classes else 'Means'} are weighted by {problem.weight}."
+    if rows := problem.rows_without_target:
+        yield f"{counted(rows, 'row')} without a target left out."
 
 
-def task_note(problem: Problem) -> str:
-    return " ".join([f"Task: {problem.task}.", *left_out(problem)])
+def task_notes(problem: Problem) -> list[str]:
+    return [f"Task: {problem.task}.", *problem_notes(problem)]
+
+
+def chance_text(chance: float) -> str:
+    return "<0.0001" if chance < 0.0001 else f"{chance:.4f}"
 
 
 def fitted_rule(rule: Rule, width: int) -> str:
@@ -57,36 +71,37 @@ def without_name(rule: Rule) -> str:
     return rule.text().removeprefix(name_text(rule.feature) + " ")
 
 
-def split_text(split: Split, width: int) -> str:
-    """A split without its feature's name. For a cut, the side that has the missing rows."""
-    rules = [branch.rule for branch in split.branches]
-    if rules[0].levels is None:
-        if rules[1].levels == ():
-            return "filled | missing"
-        return without_name(rules[1] if rules[1].missing else rules[0])
-    shown = rules[: max(width // len("a | "), MULTIWAY_LEVELS + 1)]
-    names = [list(map(level_text, (rule.levels or ())[:width])) for rule in shown]
-    share = max(width // len(rules) - len(" | "), SHORTEST_LEVEL)
-    for most in (width, 48, 24, 12, 6, 4, 3, 2, 1, 0):
-        groups = [_group_text(r, own, most, share) for r, own in zip(shown, names, strict=True)]
-        text = " | ".join(groups)
-        if cell_len(text) <= width and len(groups) == len(rules):
-            return text
-    if len(rules) <= MULTIWAY_LEVELS + 1:
-        return text
-    while len(groups) > 1 and cell_len(" | ".join(groups)) + 14 > width:
-        groups.pop()
-    return " | ".join(groups) + f" | ... {len(rules) - len(groups):,} more"
+def split_text(problem: Problem, split: Split, width: int) -> str:
+    """A split without its feature's name: the branch that stands out, then levels as they fit."""
+    first, *others = (branch.rule for branch in Contrast.of(problem, split).branches)
+    if first.levels is None or others[0].levels is None:
+        return without_name(first)
+    # Of two branches, the second goes without saying.
+    further = _FURTHER_BRANCHES * (len(others) > 1)
+    if not further and len(first.levels) == 1:
+        sign, ending = "!= " if first.others else "= ", " or missing" * first.missing
+        room = max(width - len(sign + ending), SHORTEST_LEVEL)
+        return sign + shortened(level_text(first.levels[0]), room) + ending
+    text = _group_text(first, width - len(further))
+    for number, rule in enumerate(others, 1):
+        room = width - cell_len(text) - len(" | " + further * (number < len(others)))
+        if cell_len(group := _group_text(rule, room)) > room:
+            return text + further
+        text += " | " + group
+    return text
 
 
-def _group_text(rule: Rule, names: list[str], most: int, share: int) -> str:
-    """With `most` at 0, several levels are only counted, and one is cut down to `share`."""
-    if rule.others:
-        return "the rest"
-    levels = rule.levels or ()
-    count = len(levels) + rule.missing
-    if count > 1 and not most:
-        return f"{count:,} levels"
-    names = names[:most] if most else [shortened(name, share) for name in names]
-    more = f" +{len(levels) - len(names):,}" if len(levels) > len(names) else ""
-    return ", ".join(filter(None, [", ".join(names) + more, "missing" * rule.missing]))
+def _group_text(rule: Rule, width: int) -> str:
+    """As many levels as fit, the commonest first, and at least one."""
+    if not (levels := rule.levels_by_rows):
+        return "missing"
+    start, ending = "not " * rule.others, ", missing" * rule.missing
+    room = width - len(start + ending)
+    names = list(map(level_text, levels[: max(room, 1)]))
+    endings = [f" +{len(levels) - n:,}" * (n < len(levels)) for n in range(1, len(names) + 1)]
+    lengths = accumulate(cell_len(name) + len(", ") for name in names)
+    fitting = [at for at, size in enumerate(lengths) if size - len(", ") + len(endings[at]) <= room]
+    if not fitting:
+        names[0] = shortened(names[0], max(room - len(endings[0]), SHORTEST_LEVEL))
+    last = max(fitting, default=0)
+    return start + ", ".join(names[: last + 1]) + endings[last] + ending

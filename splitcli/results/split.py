@@ -56,6 +56,11 @@ class Problem:
     def task(self) -> Task:
         return self.criterion.task
 
+    @property
+    def by_majority(self) -> bool:
+        """Whether each group shows a class of its own."""
+        return bool(self.classes) and self.positive is None
+
     def shown_class(self, group: NodeSummary) -> int:
         """The place of the positive class, or failing that of the group's majority."""
         return group.majority if self.positive is None else self.classes.index(self.positive)
@@ -79,8 +84,8 @@ class Problem:
             "rows_without_target": self.rows_without_target,
         }
 
-    def highest_branch(self, split: "Split") -> dict[str, Any]:
-        """Flat, for a table: the rule, rows and outcome of that branch, and the others' outcome."""
+    def contrast(self, split: "Split") -> dict[str, Any]:
+        """The split's `Contrast`, as cells of a table."""
         name = "rate" if self.classes else "mean"
         keys = ["branch", "rows", *["class"] * bool(self.classes), name, f"others_{name}"]
         if not split.branches:
@@ -162,22 +167,25 @@ class Split:
 
 @struct
 class Contrast:
-    """A split's branch with the highest outcome, against all its other rows."""
+    """The branch of a split that stands out most above the average, against all the other rows."""
 
-    branches: list[Branch]  # the highest first
+    branches: list[Branch]  # that one, then the others from high to low
     outcome: float
     others: float  # the same class's rate, or the mean
 
     @classmethod
     def of(cls, problem: Problem, split: Split) -> Self:
         branches = sorted(split.branches, key=lambda one: -comparable(problem.outcome(one.group)))
-        first, *rest = (branch.group for branch in branches)
-        if problem.classes:
-            shown = problem.shown_class(first)
-            total = sum(group.counts[shown] for group in rest)
-        else:
-            total = sum(problem.outcome(group) * group.weight for group in rest)
-        return cls(branches, problem.outcome(first), total / sum(group.weight for group in rest))
+        groups = [branch.group for branch in branches]
+        weights = np.array([group.weight for group in groups])
+        # By branch and class; a mean counts as the rate of a single class.
+        rates = np.array([np.divide(g.counts, g.weight) if g.counts else [g.mean] for g in groups])
+        shown = [problem.shown_class(group) if group.counts else 0 for group in groups]
+        excess = (rates - weights @ rates / weights.sum())[np.arange(len(groups)), shown]
+        first = int(first_heaviest(weights * excess.clip(min=0) ** 2))
+        rest = np.arange(len(groups)) != first
+        others = float(np.average(rates[rest, shown[first]], weights=weights[rest]))
+        return cls([branches.pop(first), *branches], problem.outcome(groups[first]), others)
 
 
 def comparable(outcome: float) -> float:

@@ -107,6 +107,11 @@ class TreeModel(Result):
         return 1 - error / (root.weight * root.impurity) if root.impurity else 1.0
 
     @property
+    def shrunk(self) -> bool:
+        """Whether its predictions differ from its means."""
+        return bool(self.pruning and self.pruning.shrinkage)
+
+    @property
     def trivial_fit(self) -> float:
         """`fit`, for always predicting the root's value."""
         return max(self.root.group.counts, default=0) / self.root.group.weight

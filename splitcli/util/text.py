@@ -1,7 +1,6 @@
 """Names, numbers and lists as they appear in messages."""
 
 import json
-import math
 import re
 import shlex
 from collections.abc import Sequence
@@ -54,19 +53,6 @@ def figure(value: float) -> str:
     if 100 <= size < 1e15:
         return f"{value:,.{1 if size < 10_000 else 0}f}"
     return f"{value:.2e}"
-
-
-def brief(value: float) -> str:
-    """`figure`, for a table that cannot spare more than nine characters."""
-    return f"{value:.3e}".replace("e+0", "e").replace("e+", "e") if value >= 1e7 else figure(value)
-
-
-def measurement(value: float, variance: float) -> str:
-    """A target's value, with enough digits to show differences of its usual size."""
-    decimals = 2 - math.floor(math.log10(variance) / 2) if variance > 0 else 99
-    if decimals > 9 or abs(value) >= 1e15:
-        return f"{value:.6g}"
-    return f"{value:,.{max(decimals, 0)}f}"
 
 
 def amount(value: float) -> str:

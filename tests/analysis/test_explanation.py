@@ -1,7 +1,9 @@
+from functools import partial
+
 import pytest
-from conftest import SAMPLES, SHARED, TENNIS, needs_shared
+from conftest import SAMPLES, SHARED, TENNIS, needs_shared, saved
 from oracle import Oracle
-from running import cli
+from running import cli, refused
 from tables import random_table
 
 import splitcli
@@ -55,3 +57,40 @@ def test_the_working_has_the_numbers_in_the_formula():
     ).out
     assert "before: 1 - (2/5)² - (3/5)² = 0.480" in text
     assert "gain: 0.480 - 0.000 = 0.480, a share of 100%" in text
+
+
+@pytest.mark.parametrize("criterion", ["gini", "variance"])
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_all_lists_each_gap_as_at_would_score_it(criterion, weight, route):
+    frame = random_table(2, 100, criterion, True).dropna(subset="y")
+    frame["x"] = frame["smooth"].rank().floordiv(3).mask(frame.index % 9 == 0) + 0.25
+    explain = partial(splitcli.explain, frame, "y", "x", criterion=criterion, weight=weight)
+    whole, values = explain(all=True), frame["x"][frame["w"] > (0 if weight else -1)]
+    assert len(whole.thresholds) == values.nunique() - 1
+    assert max(split.gain for split in whole.thresholds) == pytest.approx(whole.best.gain)
+    for split, written in list(zip(whole.thresholds, whole.to_dict()["thresholds"], strict=True))[
+        ::4
+    ]:
+        chosen = explain(at=written["at_most"]).chosen
+        assert [b.rule for b in split.branches] == [b.rule for b in chosen.branches]
+        assert split.impurity == pytest.approx(chosen.impurity)
+
+
+def test_all_prints_every_threshold_up_to_a_limit(monkeypatch):
+    arguments = (
+        "explain",
+        saved("x,y\n1,a\n2,a\n4,b\n8,a\n"),
+        "-t",
+        "y",
+        "--feature",
+        "x",
+        "--all",
+    )
+    lines = [line.split() for line in cli(*arguments).out.splitlines() if line.startswith("<=")]
+    assert [(line[1], line[6:]) for line in lines] == [
+        ("1.5", ["0.042"]),
+        ("3", ["0.125", "best"]),
+        ("6", ["0.042"]),
+    ]
+    monkeypatch.setattr("splitcli.analysis.cuts.MOST_THRESHOLDS", 2)
+    assert refused(cli(*arguments), "--all", "--where")

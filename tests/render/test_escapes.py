@@ -47,7 +47,7 @@ def test_control_codes_never_reach_the_output(arguments, hostile):
 def test_markup_is_shown_not_obeyed(hostile, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     out = cli("rank", *hostile).out
-    assert "\x1b[1m" in out and "[bold]<b>" in out and "\x1b[31m" not in out
+    assert "\x1b[1m" in out and "[bold]<b>" in out and r'"\u001b[31m' in out
 
 
 @pytest.mark.parametrize("arguments", [["rank"], ["check"], ["explain", "--feature", NAME]])
@@ -69,6 +69,8 @@ def test_junit_and_mermaid_stay_well_formed(hostile):
     )
     assert case.get("name").startswith('leak: [bold]<b>*x*|"')
     for line in cli("tree", *hostile, "-f", "mermaid").out.splitlines()[1:]:
+        if re.fullmatch(r"  style n\d+ fill:#[0-9a-f]{6},color:#000", line):
+            continue
         assert re.fullmatch(r'  n\d+(\(?\["[^"<]*<br/>[^"<]*"\]\)?| -->\|"[^"<|]*"\| n\d+)', line)
 
 
@@ -78,4 +80,4 @@ def test_graphviz_draws_the_text_as_written(hostile):
         ["dot", "-Tsvg"], input=cli("tree", *hostile, "-f", "dot").out.encode()
     )
     texts = [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")]
-    assert "<i>b</i>" in texts and any("<script>&amp;" in text for text in texts)
+    assert "predicts <i>b</i>" in texts and any("<script>&amp;" in text for text in texts)

@@ -10,11 +10,11 @@ import splitcli
 
 def test_tennis_grows_the_textbook_tree():
     assert cli("tree", TENNIS, "-t", "play", "-f", "rules").out.splitlines() == [
-        "outlook = overcast → yes (4 of 4)",
-        "outlook = rain and wind = strong → no (2 of 2)",
-        "outlook = rain and wind = weak → yes (3 of 3)",
-        "outlook = sunny and humidity = high → no (3 of 3)",
-        "outlook = sunny and humidity = normal → yes (2 of 2)",
+        "outlook = overcast → yes (no 0% of 4)",
+        "outlook = rain and wind = strong → no (no 100% of 2)",
+        "outlook = rain and wind = weak → yes (no 0% of 3)",
+        "outlook = sunny and humidity = high → no (no 100% of 3)",
+        "outlook = sunny and humidity = normal → yes (no 0% of 2)",
     ]
 
 

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from running import cli, refused
 from tables import random_table
 
 import splitcli
+from splitcli.render.formats import sql as sql_format
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -48,6 +50,19 @@ def test_a_value_that_a_node_never_saw_follows_its_largest_branch():
     tree = splitcli.grow(pd.DataFrame({"x": list("abbb"), "y": [True, False, False, False]}), "y")
     new = pd.DataFrame({"x": ["a", "z", None]}, index=[7, 8, 7])
     assert tree.predict(new).equals(pd.Series([True, False, False], new.index))
+
+
+def test_a_branch_for_all_other_levels_takes_unseen_ones_though_it_is_smaller(database):
+    tree = splitcli.grow(pd.DataFrame({"x": list("abbb"), "y": list("pqqq")}), "y")
+    root, small, large = tree.nodes
+    small = replace(small, rule=replace(large.rule, others=True))
+    replace(tree, nodes=(root, small, large)).save("model.json")
+    new = pd.DataFrame({"x": ["b", "z", None], "id": range(3)})
+    outcome = cli("predict", "model.json", saved(new))
+    assert outcome.out.split()[1:] == list("qpp") and outcome.err == ""
+    new.to_sql("t", database)
+    (case,) = sql_format.write(splitcli.load_tree("model.json"), None)
+    assert [value for (value,) in database.execute(f"SELECT {case} FROM t")] == list("qpp")
 
 
 def test_predict_reads_by_the_saved_kinds_and_keeps_every_row():

@@ -36,6 +36,22 @@ def test_a_tree_saved_in_format_1_still_opens():
     assert cli("predict", model, ROOT / "tests/stored/table.csv", "--rule").out == expected
 
 
+def test_format_1_takes_the_rarer_class_as_positive():
+    tree = splitcli.load_tree(ROOT / "tests/stored/tree-1-classes.json")
+    assert tree.problem.positive == "yes" and not tree.problem.too_small
+    tree.save("model.json")
+    assert splitcli.load_tree("model.json") == tree
+
+
+def test_a_tree_saved_in_format_2_opens_whole():
+    model = ROOT / "tests/stored/tree-2.json"
+    tree = splitcli.load_tree(model)
+    assert tree.problem.positive == "no" and tree.pruning.chosen.brier > 0
+    assert "called = 1" in str(tree) and "{two years, one year}" in str(tree)
+    tree.save("again.json")
+    assert Path("again.json").read_bytes() == model.read_bytes()
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [

@@ -25,7 +25,7 @@ FORMATS = {
     "text": Format("text:write", ("tree", *_REPORTS), drawn=True),
     "json": Format("json:write", ("rank", "tree", *_REPORTS)),
     "csv": Format("csv:write", ("rank", "tree")),
-    "markdown": Format("markdown:write", ("rank", *_REPORTS)),
+    "markdown": Format("markdown:write", ("rank", "tree", *_REPORTS)),
     "rules": Format("rules:write", ("tree",)),
     "sql": Format("sql:write", ("tree",)),
     "dot": Format("graphs:write_dot", ("tree",)),

@@ -10,7 +10,11 @@ from splitcli.render.views import VIEWS, blocks_of
 from splitcli.results.base import Result
 from splitcli.util.text import printable
 
-_VIEWS = VIEWS | {"Comparison": "ranking:page_blocks", "Report": "report:report_table"}
+_VIEWS = VIEWS | {
+    "Comparison": "ranking:page_blocks",
+    "Report": "report:report_table",
+    "TreeModel": "tree:leaf_blocks",
+}
 _SPECIAL = re.compile(r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=\S)")
 
 
@@ -29,6 +33,8 @@ def _markdown(block: Block) -> str:
             columns = ([_escaped(plain(c)) for c in (f.title, *f.cells)] for f in fields)
             head, *body = ("| " + " | ".join(row) + " |" for row in zip(*columns, strict=True))
             rule = "|" + "|".join("---:" if field.right else "---" for field in fields) + "|"
+            if divider := block.divider:
+                body.insert(divider.row, f"| | *{divider.text}* |" + " |" * (len(fields) - 2))
             return "\n".join([head, rule, *body])
         case Together():
             return "\n\n".join(map(_markdown, block.blocks))

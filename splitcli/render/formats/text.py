@@ -4,6 +4,7 @@ rich crops whatever does not fit, so nothing is given less room than its longest
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from io import StringIO
@@ -17,7 +18,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from splitcli.render.blocks import Block, Drawing, Grid, Line, Outline, Paragraph, Together
+from splitcli.render.blocks import Block, Drawing, Field, Grid, Line, Outline, Paragraph, Together
 from splitcli.render.display import Display
 from splitcli.render.views import blocks_of
 from splitcli.results.base import Result
@@ -39,7 +40,7 @@ def write(result: Result, display: Display) -> Iterator[str]:
     options = replace(console.options, encoding=display.glyph("utf-8", "ascii"))
     for number, block in enumerate(blocks_of(result, display)):
         with console.capture() as capture:
-            for renderable, width in _renderables(block, display.width):
+            for renderable, width in _renderables(block, display):
                 lines = Segment.split_lines(console.render(renderable, options.update_width(width)))
                 console.print(Segments(s for line in lines for s in _trimmed(line)), crop=False)
         yield "\n" * (number > 0) + capture.get()
@@ -49,16 +50,16 @@ def plain_text(result: Result) -> str:
     return "".join(write(result, Display())).removesuffix("\n")
 
 
-def _renderables(block: Block, width: int) -> Iterator[tuple[RenderableType, int]]:
+def _renderables(block: Block, display: Display) -> Iterator[tuple[RenderableType, int]]:
     """Each with the width that it needs."""
     match block:
         case Paragraph():
             text = _text([(block.lead, "bold"), (block.text, block.style)])
-            yield text, max(width, _longest_word(text))
+            yield text, max(display.width, _longest_word(text))
         case Drawing():
             yield _unwrapped(block.lines), _UNLIMITED
         case Grid():
-            yield _table(block, width)
+            yield from _grid(block, display)
         case Outline():
             nodes = [Tree(_unwrapped(label), guide_style="dim") for label in block.labels]
             for node, children in zip(nodes, block.children, strict=True):
@@ -66,7 +67,7 @@ def _renderables(block: Block, width: int) -> Iterator[tuple[RenderableType, int
             yield nodes[0], _UNLIMITED
         case Together():
             for part in block.blocks:
-                yield from _renderables(part, width)
+                yield from _renderables(part, display)
 
 
 def _text(cell: str | Line) -> Text:
@@ -87,35 +88,65 @@ def _longest_word(text: Text) -> int:
     return max(map(cell_len, re.findall(r"^\s*\S+|\S+", text.plain)), default=0)
 
 
-def _table(grid: Grid, width: int) -> tuple[Table, int]:
-    titled = any(field.title for field in grid.fields)
-    table = Table(box=None, padding=0, header_style="dim", show_header=titled)
-    columns: list[list[Padding]] = []
-    least, most = [], []
-    for field in grid.fields:
-        texts, gap = [_text(field.title), *map(_text, field.cells)], field.gap if columns else 0
-        widest = max(text.cell_len for text in texts)
-        columns.append([Padding(text, (0, 0, 0, gap)) for text in texts])
-        narrowest = min(widest, NARROWEST_COLUMN) if field.wraps else widest
-        least.append(gap + max(narrowest, *map(_longest_word, texts)))
-        most.append(gap + widest)
-    width = max(width, sum(least))
-    # rich narrows the widest columns to one width, so those that need more are held out of that.
-    flexible = [low for low, high in zip(least, most, strict=True) if low < high]
-    even_share = (width - sum(least) + sum(flexible)) // max(len(flexible), 1)
-    for field, (title, *_), low, high in zip(grid.fields, columns, least, most, strict=True):
-        held = low == high or (low > even_share and sum(most) > width)
+def _grid(grid: Grid, display: Display) -> Iterator[tuple[RenderableType, int]]:
+    """rich has no cell that spans columns, so such lines lie between tables of equal widths."""
+    fields = [replace(grid.fields[0], gap=0), *grid.fields[1:]]
+    columns = [[_text(field.title), *map(_text, field.cells)] for field in fields]
+    widths = _widths(fields, columns, display.width)
+    above = grid.heading if sum(widths) > display.width else 0
+    if above:
+        fields[above] = replace(fields[above], gap=widths[0] + fields[1].gap)
+        widths[above:] = _widths(fields[above:], columns[above:], display.width)
 
-        table.add_column(
-            title,
-            style=field.style,
-            justify="right" if field.right else "left",
-            min_width=low,
-            width=low if held else None,
-        )
-    for row in zip(*(cells for _, *cells in columns), strict=True):
-        table.add_row(*row)
-    return table, width
+    def rows(start: int, stop: int) -> Iterator[tuple[RenderableType, int]]:
+        """Row 0 has the titles."""
+        if not above:
+            yield _table(fields, columns, widths, range(start, stop))
+            return
+        for row in range(start, stop):
+            named = [_styled(f, c[row], row) for f, c in zip(fields[:above], columns, strict=False)]
+            named[0].pad_left(widths[0] - named[0].cell_len)
+            yield Text("  ").join(named), _UNLIMITED
+            yield _table(fields[above:], columns[above:], widths[above:], range(row, row + 1))
+
+    start, stop = int(not any(field.title for field in fields)), len(columns[0])
+    if divider := grid.divider:
+        yield from rows(start, divider.row + 1)
+        start, rule = divider.row + 1, display.glyph("─", "-")
+        line = f"{rule * 3} {divider.text} ".ljust(min(sum(widths), display.width), rule)
+        yield _unwrapped([[(line, "dim")]]), _UNLIMITED
+    yield from rows(start, stop)
+
+
+def _styled(field: Field, text: Text, row: int) -> Text:
+    text.stylize_before(field.style if row else "dim")
+    return text
+
+
+def _table(
+    fields: list[Field], columns: list[list[Text]], widths: list[int], rows: range
+) -> tuple[Table, int]:
+    table = Table(box=None, padding=0, show_header=False)
+    for field, width in zip(fields, widths, strict=True):
+        table.add_column(justify="right" if field.right else "left", width=width)
+    for row in rows:
+        cells = zip(fields, columns, strict=True)
+        table.add_row(*(Padding(_styled(f, c[row], row), (0, 0, 0, f.gap)) for f, c in cells))
+    return table, sum(widths)
+
+
+def _widths(fields: list[Field], columns: list[list[Text]], room: int) -> list[int]:
+    """Of each field with its gap. The widest are narrowed to one width, until all fit."""
+    limits = []
+    for field, texts in zip(fields, columns, strict=True):
+        widest = max(text.cell_len for text in texts)
+        narrowest = min(widest, NARROWEST_COLUMN) if field.wraps else widest
+        limits.append((field.gap + max(narrowest, *map(_longest_word, texts)), field.gap + widest))
+
+    def capped(cap: int) -> list[int]:
+        return [max(least, min(most, cap)) for least, most in limits]
+
+    return capped(bisect_right(range(1, room + 1), room, key=lambda cap: sum(capped(cap))))
 
 
 def _trimmed(line: list[Segment]) -> Iterable[Segment]:

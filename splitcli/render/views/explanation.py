@@ -1,6 +1,7 @@
 """One split, worked out step by step."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,21 +16,26 @@ from splitcli.render.blocks import (
     Together,
     figures,
     footnotes,
+    numbers,
+    percentages,
 )
 from splitcli.render.display import Display
+from splitcli.render.outcomes import Scale
 from splitcli.render.phrases import (
     contents,
     fitted_rule,
     headline,
     split_text,
-    task_note,
+    task_notes,
     without_name,
 )
 from splitcli.render.plot import plot
-from splitcli.results.split import Branch, Problem
+from splitcli.results.split import Branch, Problem, Split, comparable
 from splitcli.stats.node_stats import NodeSummary
+from splitcli.table.columns import Kind
 from splitcli.table.rules import threshold_text
-from splitcli.util.text import amount, counted, figure, measurement, percent, shortened
+from splitcli.util.figures import rate_notation
+from splitcli.util.text import amount, counted, figure, named_count, percent, shortened
 
 MOST_BRANCHES = 12
 LEVEL_TABLE_ROWS = 20
@@ -44,17 +50,18 @@ def explanation_blocks(explanation: Explanation, display: Display) -> list[Block
         title = f"{'Chosen' if explanation.chosen else 'Best'} split of {split.feature}"
         shown = split.branches[:MOST_BRANCHES]
         fields = _group_fields(problem, node, shown)
-        names = [fitted_rule(branch.rule, display.room_beside(fields, 36)) for branch in shown]
+        fields.append(numbers("impurity", [branch.group.impurity for branch in shown], 6))
+        names = [fitted_rule(branch.rule, display.room_beside(fields, 24)) for branch in shown]
         blocks += [Paragraph("", lead=title), Grid([Field("branch", names), *fields])]
         steps = _working(explanation, names, display)
         blocks.append(Together([Paragraph(f": {text}", lead=name) for name, text in steps]))
     else:
         blocks.append(Paragraph(f" cannot split: {split.note}.", lead=split.feature))
-    blocks += _against_best(explanation, display) + _curve(explanation, display)
-    blocks += _runners_up(explanation)
+    blocks += _against_best(explanation, display) + _chance(explanation)
+    blocks += _curve(explanation, display) + _cuts(explanation)
     if explanation.levels and len(explanation.levels) > len(split.branches):
         blocks += _levels(explanation, display)
-    notes = [task_note(problem)] + [f"Note: {split.note}."] * bool(split.note and split.branches)
+    notes = task_notes(problem) + [f"Note: {split.note}."] * bool(split.note and split.branches)
     return blocks + footnotes(notes)
 
 
@@ -62,15 +69,22 @@ def _group_fields(problem: Problem, node: NodeSummary, branches: Sequence[Branch
     groups = [branch.group for branch in branches]
     fields = [figures("rows", [f"{group.rows:,}" for group in groups])]
     if problem.weight:
-        fields.append(figures("weight", [amount(group.weight) for group in groups]))
-    if not problem.classes:
-        fields.append(figures("mean", [measurement(g.mean or 0, node.impurity) for g in groups]))
-    elif len(problem.classes) > MOST_CLASS_FIELDS:
-        fields.append(Field("classes", [contents(problem, group, 0, 2) for group in groups]))
-    else:
+        fields.append(_amounts("weight", [group.weight for group in groups]))
+    if len(problem.classes) > MOST_CLASS_FIELDS and problem.by_majority:
+        return [*fields, Field("classes", [contents(problem, group, 1) for group in groups])]
+    if len(problem.classes) <= MOST_CLASS_FIELDS:
         for at, label in enumerate(problem.classes):
-            fields.append(figures(str(label), [amount(g.counts[at]) for g in groups]))
-    return [*fields, figures("impurity", [figure(group.impurity) for group in groups])]
+            fields.append(_amounts(str(label), [group.counts[at] for group in groups]))
+    if not problem.by_majority:
+        outcomes = list(map(problem.outcome, groups))
+        text = Scale.of(problem, node, outcomes).text
+        fields.append(figures(_outcome_title(problem), map(text, outcomes)))
+    return fields
+
+
+def _amounts(title: str, values: list[float]) -> Field:
+    whole = all(float(value).is_integer() for value in values)
+    return figures(title, map(amount, values)) if whole else numbers(title, values, 4)
 
 
 def _working(
@@ -91,12 +105,37 @@ def _working(
     gain = f"{figure(node.impurity)} - {figure(split.impurity)} = {figure(split.gain)}"
     yield "gain", f"{gain}, a share of {percent(split.share)}"
     if problem.criterion.is_ratio:
-        sizes = split.split_information
-        working = display.formula(entropy_formula([group.weight for group in groups]))
-        yield "entropy of the branch sizes", f"{working} = {figure(sizes)}"
-        yield "gain ratio", f"{figure(split.gain)} / {figure(sizes)} = {figure(split.gain / sizes)}"
-    if split.corrected_share < split.share * (1 - 1e-6):
+        yield from _ratio(split, display)
+    elif split.score < split.gain * (1 - 1e-6):
         yield "score", f"{figure(split.score)}, once corrected for chance"
+
+
+def _ratio(split: Split, display: Display) -> Iterator[tuple[str, str]]:
+    sizes, gain = split.split_information, figure(split.gain)
+    working = display.formula(entropy_formula([branch.group.weight for branch in split.branches]))
+    yield "entropy of the branch sizes", f"{working} = {figure(sizes)}"
+    if (penalty := split.gain - split.score * sizes) > split.gain * 1e-6:
+        reason = "so many levels" if split.kind is Kind.CATEGORICAL else "the cuts tried"
+        size = figure(penalty) if split.score else f"all of the gain, {gain}"
+        yield f"penalty for {reason}", size
+        gain = f"({gain} - {figure(penalty)})"
+    yield "gain ratio", f"{gain} / {figure(sizes)} = {figure(split.score)}"
+
+
+def _chance(explanation: Explanation) -> list[Block]:
+    best, target = explanation.best, explanation.ranking.problem.target
+    if best.significant is None or best.chance is None or not best.branches:
+        return []
+    often = "under 0.01%" if best.chance < 1e-4 else rate_notation([best.chance])(best.chance)
+    split = "the best split" if explanation.chosen else "this"
+    text = f" A column unrelated to {target} would do as well as {split} {often} of the time."
+    if not best.significant and best.chance <= 0.05 and explanation.compared > 1:
+        text += (
+            f" But {explanation.compared:,} columns each get a try, "
+            "and the limit of 5% is for all of them together."
+        )
+    verdict = "beats chance" if best.significant else "is no better than chance"
+    return [Paragraph(text, lead=f"{best.feature} {verdict}.")]
 
 
 def _against_best(explanation: Explanation, display: Display) -> list[Block]:
@@ -106,7 +145,8 @@ def _against_best(explanation: Explanation, display: Display) -> list[Block]:
     if chosen.share >= best.share - 1e-9:
         return [Paragraph("No split of this column gains more.")]
     less, part = figure(best.gain - chosen.gain), percent(chosen.gain / best.gain)
-    winner = f"the split {split_text(best, display.width)} gains {figure(best.gain)}"
+    rule = split_text(explanation.ranking.problem, best, display.width)
+    winner = f"the split {rule} gains {figure(best.gain)}"
     return [Paragraph(f"That is {less} less than the best, and {part} of it: {winner}.")]
 
 
@@ -145,39 +185,56 @@ def _position(value: object) -> float:
     return float(value) / 2  # type: ignore[arg-type]
 
 
-def _runners_up(explanation: Explanation) -> list[Block]:
-    if not (splits := explanation.runners_up):
+def _cuts(explanation: Explanation) -> list[Block]:
+    """Every threshold, or else the runners-up."""
+    if not (splits := explanation.thresholds or explanation.runners_up):
         return []
-    sizes = [" | ".join(f"{branch.group.rows:,}" for branch in split.branches) for split in splits]
+    problem, node = explanation.ranking.problem, explanation.ranking.node
+    title = "threshold" if explanation.thresholds else "runners-up"
+    sides = [[split.branches[side].group for split in splits] for side in (0, 1)]
     fields = [
-        Field("runners-up", [without_name(split.branches[0].rule) for split in splits]),
-        figures("rows", sizes),
-        figures("impurity", [figure(split.impurity) for split in splits]),
-        figures("gain", [figure(split.gain) for split in splits]),
+        Field(title, [without_name(split.branches[0].rule) for split in splits]),
+        figures("rows", [f"{group.rows:,}" for group in sides[0]]),
     ]
+    if not problem.by_majority:
+        own, others = (list(map(problem.outcome, groups)) for groups in sides)
+        text = Scale.of(problem, node, own + others).text
+        fields.append(figures(_outcome_title(problem), map(text, own)))
+        fields.append(figures("others", map(text, others)))
+    fields.append(numbers("impurity", [split.impurity for split in splits], 6))
+    fields.append(numbers("gain", [split.gain for split in splits], 6))
+    if explanation.thresholds:
+        best = [branch.rule.at_most for branch in explanation.best.branches[:1]]
+        marks = ["best" * ([split.branches[0].rule.at_most] == best) for split in splits]
+        fields.append(Field("", marks, style="bold", gap=1))
     return [Grid(fields)]
 
 
 def _levels(explanation: Explanation, display: Display) -> list[Block]:
     """The heaviest levels, ordered by the target."""
     problem, node = explanation.ranking.problem, explanation.ranking.node
-    label = 1 if len(problem.classes) == 2 else node.majority if problem.classes else 0
-
-    def height(level: Branch) -> float:
-        group = level.group
-        return group.counts[label] / group.weight if group.mean is None else group.mean
-
-    levels = sorted(
-        explanation.levels[:LEVEL_TABLE_ROWS], key=lambda level: -round(height(level), 10)
+    # Rates can be compared only if they are of one class.
+    single = (
+        replace(problem, positive=problem.classes[problem.shown_class(node)])
+        if problem.classes
+        else problem
     )
-    heights = list(map(height, levels))
-    low, high = (0.0, 1.0) if problem.classes else (min(0, *heights), max(0, *heights))
-    fields = _group_fields(problem, node, levels)[:-1]
-    if problem.classes:
-        fields.append(figures(f"% {problem.classes[label]}", map(percent, heights)))
-    fields.append(display.bars(((value - low) / ((high - low) or 1) for value in heights), 10))
+    count = len(explanation.levels)
+    count = count if explanation.lists_all else named_count(count, LEVEL_TABLE_ROWS)
+    levels = sorted(
+        explanation.levels[:count], key=lambda level: -comparable(single.outcome(level.group))
+    )
+    outcomes = [single.outcome(level.group) for level in levels]
+    fields = _group_fields(problem, node, levels)
+    if problem.by_majority:
+        fields.append(percentages(_outcome_title(single), outcomes))
+    fields.append(display.bars(map(Scale.of(single, node, outcomes).height, outcomes), 10))
     room = display.room_beside(fields, 30)
     names = [shortened(without_name(level.rule).removeprefix("= "), room) for level in levels]
     more = len(explanation.levels) + explanation.unlisted_levels - len(levels)
     rest = [Paragraph(f"and {counted(more, 'smaller level')}", "dim")] * bool(more)
     return [Together([Grid([Field("level", names), *fields]), *rest])]
+
+
+def _outcome_title(problem: Problem) -> str:
+    return f"% {problem.positive}" if problem.classes else "mean"

@@ -4,15 +4,32 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from rich.cells import cell_len
+
 from splitcli.analysis.ranking import Ranking
-from splitcli.render.blocks import Block, Field, Grid, figures, footnotes
+from splitcli.render.blocks import (
+    Block,
+    Divider,
+    Field,
+    Grid,
+    Line,
+    Paragraph,
+    figures,
+    footnotes,
+    numbers,
+    percentages,
+)
 from splitcli.render.display import Display
-from splitcli.render.phrases import headline, split_text, task_note
+from splitcli.render.outcomes import Scale
+from splitcli.render.phrases import chance_text, headline, split_text, task_notes
 from splitcli.results.base import Result
-from splitcli.results.split import Split
-from splitcli.util.text import brief, figure, percent
+from splitcli.results.split import Contrast, Problem, Split
+from splitcli.util.text import figure, shortened
 
 BAR_WIDTH = 5
+LONGEST_CLASS = 16
+# The room for splits: the least, and what they keep before a bar or the chance is added.
+NARROWEST_SPLIT, BEFORE_BAR, BEFORE_CHANCE = 12, 20, 50
 PAGE_WIDTH = 160
 
 
@@ -51,44 +68,112 @@ def comparison_blocks(comparison: Comparison, display: Display) -> list[Block]:
         Field(" #", _places(first.features), right=True, style="dim"),
         Field("feature", [split.feature for split in first.features], style="bold"),
     ]
-    scores = _scores(first, display) if len(rankings) == 1 else _side_by_side(rankings)
-    room = display.room_beside(names + scores, 18)
-    rules = Field("best split", [_split_cell(split, room) for split in first.features])
+    *fields, others = _contrasts(first)
+    if len(rankings) == 1:
+        fields = _with_extras(first, names, [*fields, others, *_scores(first)], display)
+    else:
+        fields += _side_by_side(rankings)
+    if (room := display.room_beside(names + fields, 0)) < NARROWEST_SPLIT:
+        room = display.room_beside(names, NARROWEST_SPLIT)
+    rules = Field("best split", [_split_cell(first.problem, one, room) for one in first.features])
+    divider = _divider(first.features)
+    verdict = [Paragraph("", lead="No column beats chance.")] if divider and not divider.row else []
     return [
         headline(first.problem, first.node, ending),
-        Grid([*names, rules, *scores]),
+        Grid([*names, rules, *fields], divider, heading=len(names) + 1),
+        *verdict,
         *footnotes([*unlisted, *_legend(rankings)]),
     ]
+
+
+def _divider(splits: Sequence[Split]) -> Divider | None:
+    if not any(split.significant is False for split in splits):
+        return None
+    row = next(row for row, split in enumerate(splits) if not split.significant)
+    return Divider(row, "no better than chance")
 
 
 def _places(splits: Sequence[Split]) -> list[str]:
     return [("=" if split.tied else "") + str(place) for place, split in enumerate(splits, 1)]
 
 
-def _split_cell(split: Split, width: int) -> str:
-    if split.identifier or not split.branches:
+def _has_rule(split: Split) -> bool:
+    return bool(split.branches) and not split.identifier
+
+
+def _split_cell(problem: Problem, split: Split, width: int) -> str:
+    if not _has_rule(split):
         return f"({split.note})"
     marks = ("" if split.exact else " ~") + (" (row counter)" if split.row_counter else "")
-    return split_text(split, width - len(marks)) + marks
+    return split_text(problem, split, width - len(marks)) + marks
+
+
+def _contrasts(ranking: Ranking) -> list[Field]:
+    """The rows and the rate or mean of the branch that is named first, and that of the others."""
+    problem = ranking.problem
+    found = [Contrast.of(problem, s) if _has_rule(s) else None for s in ranking.features]
+    outcomes = (value for one in found if one for value in (one.outcome, one.others))
+    scale = Scale.of(problem, ranking.node, outcomes)
+
+    def cells(contrast: Contrast) -> tuple[str | Line, ...]:
+        group = contrast.branches[0].group
+        label = str(problem.classes[group.majority]) if problem.by_majority else ""
+        sides = (contrast.outcome, contrast.others)
+        shown = ([(scale.text(value), scale.style(value, group))] for value in sides)
+        return f"{group.rows:,}", shortened(label, LONGEST_CLASS), *shown
+
+    rows, labels, own, others = zip(*(cells(c) if c else [""] * 4 for c in found), strict=True)
+    return [
+        Field("rows", rows, right=True),
+        *[Field("mostly", labels)] * problem.by_majority,
+        Field(_outcome_title(problem), own, right=True),
+        Field("others", others, right=True),
+    ]
+
+
+def _outcome_title(problem: Problem) -> str:
+    """The positive class, where that is a short word."""
+    label = str(problem.positive)
+    if problem.positive is not None and len(label) <= len("others") and label.isalpha():
+        return label
+    return "rate" if problem.classes else "mean"
 
 
 def _is_corrected(split: Split) -> bool:
-    return split.score != split.gain
+    return split.score != split.gain and not split.identifier
 
 
-def _scores(ranking: Ranking, display: Display) -> list[Field]:
+def _scores(ranking: Ranking) -> list[Field]:
     splits = ranking.features
-    fields = [
-        figures("impurity", [brief(split.impurity) for split in splits]),
-        figures("gain", [brief(split.gain) for split in splits]),
-    ]
+    fields = [numbers("gain", [split.gain for split in splits])]
     if any(map(_is_corrected, splits)):
         title = "ratio" if ranking.problem.criterion.is_ratio else "score"
-        fields.append(figures(title, [brief(split.score) for split in splits]))
+        fields.append(numbers(title, [split.score for split in splits]))
+    return [*fields, percentages("share", [split.share for split in splits])]
+
+
+def _with_extras(
+    ranking: Ranking, names: list[Field], fields: list[Field], display: Display
+) -> list[Field]:
+    """Add the bar, the chance and the impurity, as far as the splits can spare the room."""
+    problem, splits = ranking.problem, ranking.features
+    longest = max(cell_len(_split_cell(problem, split, display.width)) for split in splits)
+    longest = max(longest, NARROWEST_SPLIT)
     scores = [0 if split.identifier else split.score for split in splits]
     best = max(scores) or 1
-    shares = figures("share", [percent(split.share) for split in splits])
-    return [*fields, shares, display.bars((score / best for score in scores), BAR_WIDTH)]
+    extras = [(display.bars((score / best for score in scores), BAR_WIDTH), BEFORE_BAR)]
+    if any(split.significant is not None for split in splits):
+        chances = ["" if split.chance is None else chance_text(split.chance) for split in splits]
+        extras.append((figures("chance", chances), BEFORE_CHANCE))
+    extras.append((numbers("impurity", [split.impurity for split in splits]), longest))
+    added: list[Field] = []
+    for extra, kept in extras:
+        if display.room_beside([*names, *fields, *added, extra], 0) < min(longest, kept):
+            break
+        added.append(extra)
+    bar, chance, impurity = ([f for f in added if f.title == t] for t in ("", "chance", "impurity"))
+    before = [field.title for field in fields].index("gain")
+    return [*fields[:before], *impurity, *fields[before:], *bar, *chance]
 
 
 def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
@@ -99,7 +184,7 @@ def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
             for s, p in zip(ranking.features, _places(ranking.features), strict=True)
         }
         pairs = [found[split.feature] for split in rankings[0].features]
-        fields.append(figures(ranking.problem.criterion.name, [brief(s.score) for s, _ in pairs]))
+        fields.append(numbers(ranking.problem.criterion.name, [s.score for s, _ in pairs]))
         if ranking is not rankings[0]:
             fields.append(Field("#", [place for _, place in pairs], right=True, style="dim", gap=1))
     return fields
@@ -107,9 +192,14 @@ def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
 
 def _legend(rankings: Sequence[Ranking]) -> Iterator[str]:
     problem, splits = rankings[0].problem, rankings[0].features
-    yield task_note(problem)
+    yield from task_notes(problem)
+    if any(map(_has_rule, splits)):
+        what = "rate" if problem.classes else "mean"
+        what += "" if problem.positive is None else f" of {problem.positive}"
+        others = "; others, for the rest" * (len(rankings) == 1)
+        yield f"Rows and {what} are for the branch named first{others}."
     if len(rankings) > 1:
-        yield f"Each criterion's score and rank; the splits shown are by {problem.criterion}."
+        yield f"Each criterion's score and rank; the rest is by {problem.criterion}."
     if problem.criterion.is_ratio:
         yield (
             "Ratio: the gain, corrected for chance, over the entropy of the branch sizes. "

@@ -1,4 +1,4 @@
-"""A tree as a drawing, with its footer and its reports."""
+"""A tree as a drawing, or as a table of leaves, with its footer."""
 
 from collections.abc import Iterator
 
@@ -14,157 +14,147 @@ from splitcli.render.blocks import (
     Together,
     figures,
     footnotes,
+    percentages,
     plain,
 )
 from splitcli.render.display import Display
-from splitcli.render.phrases import fitted_rule, headline, left_out, split_text
-from splitcli.trees.model import Evaluation, Node, Pruning, TreeModel
-from splitcli.util.text import amount, counted, figure, listed, measurement, percent
+from splitcli.render.outcomes import NodeWords
+from splitcli.render.phrases import fitted_rule, headline, problem_notes, split_text
+from splitcli.render.views.tree_reports import evaluation_blocks, measure_name, pruning_block
+from splitcli.trees.model import CHANCE_STOP, Node, TreeModel
+from splitcli.util.figures import figure_notation
+from splitcli.util.text import counted, listed
 
 INDENT = 4  # of each depth, as rich draws it
-CURVE_ROWS = 12
-CONFUSION_CLASSES = 8
-
-
-def prediction_text(tree: TreeModel, node: Node) -> str:
-    if tree.problem.classes:
-        return str(node.prediction)
-    return measurement(float(node.prediction), tree.root.group.impurity)
-
-
-def support_text(tree: TreeModel, node: Node) -> str:
-    group = node.group
-    if node.children or not tree.problem.classes:
-        return counted(group.rows, "row")
-    if tree.problem.weight:
-        return (
-            f"{percent(max(group.counts) / group.weight)} by weight, {counted(group.rows, 'row')}"
-        )
-    return f"{amount(max(group.counts))} of {group.rows:,}"
+NARROWEST_BAR, WIDEST_BAR = 6, 10
 
 
 def tree_blocks(tree: TreeModel, display: Display) -> list[Block]:
-    drawing = Together([headline(tree.problem, tree.root.group), _outline(tree, display)])
-    blocks = [drawing, *footnotes(_footer(tree))]
+    words = NodeWords(tree)
+    blocks: list[Block] = [
+        Together([headline(tree.problem, tree.root.group), _outline(words, display)]),
+        *_footer(words),
+    ]
     if tree.pruning:
-        blocks.append(_pruning(tree, tree.pruning, display))
+        blocks.append(pruning_block(tree, tree.pruning, display))
     if display.importance and tree.importance:
-        names, shares = Field("feature", list(tree.importance)), tree.importance.values()
-        blocks.append(
-            Grid([names, figures("importance", map(percent, shares)), display.bars(shares, 20)])
-        )
-    return blocks + (_test(tree, tree.test) if tree.test else [])
+        shares = list(tree.importance.values())
+        fields = [Field("feature", list(tree.importance)), percentages("importance", shares)]
+        width = min(display.room_beside(fields, NARROWEST_BAR), 20)
+        blocks.append(Grid([*fields, display.bars(shares, width)]))
+    return blocks + (evaluation_blocks(words, tree.test) if tree.test else [])
 
 
-def _outline(tree: TreeModel, display: Display) -> Outline:
+def leaf_blocks(tree: TreeModel, display: Display) -> list[Block]:
+    """For Markdown: the leaves, with the highest rate or prediction first."""
+    words, rows = NodeWords(tree), tree.leaf_rows()
+    cells = {name: [row[name] for row in rows] for name in rows[0]}
+    predictions = map(str if tree.problem.classes else words.scale.text, cells["prediction"])
+    fields = [
+        Field("rule", cells["rule"]),
+        figures("rows", [f"{count:,}" for count in cells["rows"]]),
+        Field("prediction", list(predictions), right=not tree.problem.classes),
+    ]
+    fields += [percentages(name, cells[name]) for name in ("rate", "purity") if name in cells]
+    if rows[0].get("lift") is not None:
+        fields.append(figures("lift", [f"{lift:,.2f}" for lift in cells["lift"]]))
+        fields.append(percentages("captured", cells["captured"]))
+    return [headline(tree.problem, tree.root.group), Grid(fields), *_footer(words)]
+
+
+def _outline(words: NodeWords, display: Display) -> Outline:
+    tree = words.tree
     if not tree.root.children:
-        said = (prediction_text(tree, tree.root), "bold green")
-        always = [(f"always {display.glyph('→', '->')} ", "dim"), said]
-        return Outline(labels=[[], [always]], children=[[1], []])
-    rooms, labels = [display.width] * len(tree.nodes), []
+        always = [(f"always {display.glyph('→', '->')} ", "dim")]
+        return Outline([[], [[*always, (words.prediction(tree.root), "bold")]]], [[1], []])
+    indents = [0] * len(tree.nodes)
     for place, node in enumerate(tree.nodes):
-        labels.append(list(_label(tree, node, rooms[place], display)))
         for child in node.children:
-            rooms[child] = rooms[place] - INDENT
+            indents[child] = indents[place] + INDENT
+    labels = [
+        list(_label(words, node, display.width - indent, display))
+        for node, indent in zip(tree.nodes, indents, strict=True)
+    ]
+    _add_bars(words, labels, indents, display)
     return Outline(labels, [node.children for node in tree.nodes])
 
 
-def _label(tree: TreeModel, node: Node, room: int, display: Display) -> Iterator[Line]:
+def _add_bars(
+    words: NodeWords, labels: list[list[Line]], indents: list[int], display: Display
+) -> None:
+    """In one column, if most leaves have room. The others' go on a line of their own."""
+    leaves = {place: node for place, node in enumerate(words.tree.nodes) if not node.children}
+    ends = {place: indents[place] + cell_len(plain(labels[place][-1])) for place in leaves}
+    fitting = [end for end in ends.values() if end < display.width - NARROWEST_BAR]
+    if len(fitting) < 0.75 * len(leaves) or max(indents) > max(fitting):
+        return
+    start = max(fitting) + 1
+    for place, leaf in leaves.items():
+        height = words.scale.height(words.outcome(leaf))
+        if not (bar := display.bar(height, min(display.width - start, WIDEST_BAR))):
+            continue
+        if (end := ends[place]) >= start:
+            labels[place].append([])
+            end = indents[place]
+        labels[place][-1] += [(" " * (start - end), ""), (bar, _style(words, leaf))]
+
+
+def _style(words: NodeWords, node: Node) -> str:
+    return words.scale.style(words.outcome(node), node.group)
+
+
+def _label(words: NodeWords, node: Node, room: int, display: Display) -> Iterator[Line]:
+    trunk = display.glyph("│", "|").ljust(INDENT) if node.children else " " * INDENT
     if node.rule:
-        said, support = prediction_text(tree, node), f" ({support_text(tree, node)})"
-        if node.children:
-            ending = [(f"{support} {'mostly' if tree.problem.classes else 'mean'} {said}", "dim")]
+        ending = _ending(words, node, display)
+        rest, bar = room - cell_len(plain(ending)), 0 if node.children else NARROWEST_BAR + 1
+        rule, alone = fitted_rule(node.rule, rest - bar), fitted_rule(node.rule, room)
+        # A node that is too long takes two lines, if that makes it fit.
+        if cell_len(rule) > rest >= INDENT - 1 and cell_len(alone) <= room:
+            yield [(alone, "")]
+            yield [(trunk + ending[0][0].lstrip(": "), "dim"), *ending[1:]]
         else:
-            ending = [(display.glyph(" → ", " -> "), "dim"), (said, "bold green"), (support, "dim")]
-        yield [(fitted_rule(node.rule, room - cell_len(plain(ending))), ""), *ending]
-    trunk = display.glyph("│", "|").ljust(INDENT)
-    if node.competitors:
-        yield [(f"{trunk}{node.feature} scores {figure(node.score)}", "dim")]
+            yield [(rule, ""), *ending]
+    if not node.competitors:
+        return
+    score = figure_notation([node.score, *(split.score for split in node.competitors)])
+    yield [(f"{trunk}{node.feature} scores {score(node.score)}", "dim")]
     for split in node.competitors:
-        start = f"{trunk}next: {split.feature} {figure(split.score)}, "
-        yield [(start + split_text(split, max(room - cell_len(start), 20)), "dim")]
+        start = f"{trunk}next: {split.feature} {score(split.score)}, "
+        yield [(start + split_text(words.problem, split, max(room - cell_len(start), 20)), "dim")]
 
 
-def _measure_name(tree: TreeModel) -> str:
-    return "accuracy" if tree.problem.classes else "R2"
+def _ending(words: NodeWords, node: Node, display: Display) -> Line:
+    problem, contents, style = words.problem, words.contents(node), _style(words, node)
+    arrow = (display.glyph(" → ", " -> "), "dim")
+    if node.children:
+        return [(": ", "dim"), (contents, style)]
+    # A textbook's leaf names its class, and one rate does not tell which of many is predicted.
+    if problem.positive is not None and (problem.too_small or len(problem.classes) > 2):
+        return [(": ", "dim"), (contents, style), arrow, (words.prediction(node), "bold")]
+    return [arrow, (contents, f"bold {style}")]
 
 
-def _footer(tree: TreeModel) -> Iterator[str]:
+def _footer(words: NodeWords) -> list[Block]:
+    tree, verdict = words.tree, list[Block]()
+    if not tree.root.children and CHANCE_STOP in tree.stopped:
+        remedy = " To grow a tree anyway, use --raw or --max-depth."
+        verdict.append(Paragraph(remedy, lead="No column beats chance."))
+    return verdict + footnotes(_notes(words))
+
+
+def _notes(words: NodeWords) -> Iterator[str]:
+    tree, problem = words.tree, words.problem
     size = f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {tree.depth}"
-    method = f"{tree.problem.task.capitalize()} by {tree.problem.criterion}"
-    yield f"{method}: {size}, training {_measure_name(tree)} {tree.fit:.3f}."
+    yield f"{problem.task.capitalize()} by {problem.criterion}: {size}."
+    guess = f"{tree.trivial_fit:.3f} for always predicting {words.prediction(tree.root)}"
+    auc = tree.training_auc if len(problem.classes) == 2 and tree.root.children else None
+    ranking = "" if auc is None else f"; AUC {auc:.3f}"
+    yield f"Training {measure_name(tree)} {tree.fit:z.3f}, against {guess}{ranking}."
     yield f"Growth stopped: {'; '.join(tree.stopped)}."
     if tree.skipped:
         noun = "identifiers" if tree.skipped[1:] else "an identifier"
         yield f"Skipped as {noun}: {listed(tree.skipped)}."
     if inexact := sum(not node.exact for node in tree.nodes):
         yield f"{counted(inexact, 'grouping')} of levels came from a heuristic."
-    yield from left_out(tree.problem)
-
-
-def _pruning(tree: TreeModel, pruning: Pruning, display: Display) -> Block:
-    step = -(-len(pruning.curve) // CURVE_ROWS)
-    points = sorted(
-        {*pruning.curve[::step], pruning.curve[-1], pruning.chosen}, key=lambda p: p.leaves
-    )
-    low, high = min(p.score for p in points), max(p.score for p in points)
-    bars = [display.bar(0.05 + 0.95 * (p.score - low) / ((high - low) or 1), 24) for p in points]
-    bars = [
-        bar + " chosen" * (point == pruning.chosen) for bar, point in zip(bars, points, strict=True)
-    ]
-    fields = [
-        figures("leaves", [f"{point.leaves:,}" for point in points]),
-        figures(f"held-out {_measure_name(tree)}", [f"{point.score:.3f}" for point in points]),
-        Field("", bars, style="cyan", gap=1, wraps=False),
-    ]
-    repeats = f", {pruning.repeats} times over" if pruning.repeats > 1 else ""
-    method = f" by {pruning.folds}-fold cross-validation{repeats}."
-    if pruning.shrinkage:
-        method += (
-            f" Each mean is shrunk toward its parent's, as if by {pruning.shrinkage:g} more rows."
-        )
-    return Together([Paragraph(method, lead="Pruned"), Grid(fields)])
-
-
-def _test(tree: TreeModel, test: Evaluation) -> list[Block]:
-    def scores(measures: dict[str, float | None]) -> str:
-        names = {
-            "accuracy": "accuracy",
-            "auc": "AUC",
-            "log_loss": "log loss",
-            "r2": "R2",
-            "rmse": "RMSE",
-        }
-        return ", ".join(
-            f"{names[key]} {'undefined' if v is None else figure(v)}" for key, v in measures.items()
-        )
-
-    lines = [
-        Paragraph(f" on {counted(test.rows, 'row')}: {scores(test.measures)}.", lead="Test"),
-        Paragraph(f"Always predicting {prediction_text(tree, tree.root)}: {scores(test.trivial)}."),
-    ]
-    if test.rows_without_target:
-        lines.append(
-            Paragraph(f"{counted(test.rows_without_target, 'test row')} without a target left out.")
-        )
-    return [Together(lines), *([_confusion(test.confusion)] if test.confusion else [])]
-
-
-def _confusion(confusion: dict[str, dict[str, float]]) -> Grid:
-    """With many classes, each one's commonest mistake takes the place of a column per class."""
-    rows, predicted = confusion.items(), list(next(iter(confusion.values())))
-    if len(predicted) <= CONFUSION_CLASSES:
-        fields = [figures(p, [amount(row[p]) for _, row in rows]) for p in predicted]
-        return Grid([Field("actual \\ predicted", list(confusion)), *fields])
-    mistakes = [
-        max(((n, p) for p, n in row.items() if p != actual), key=lambda pair: pair[0])
-        for actual, row in rows
-    ]
-    return Grid(
-        [
-            Field("actual", list(confusion)),
-            figures("rows", [amount(sum(row.values())) for _, row in rows]),
-            figures("right", [amount(row.get(actual, 0)) for actual, row in rows]),
-            Field("most often taken for", [f"{p} ({amount(n)})" if n else "" for n, p in mistakes]),
-        ]
-    )
+    yield from problem_notes(problem)
