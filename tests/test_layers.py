@@ -8,8 +8,18 @@ from conftest import ROOT
 
 PACKAGE = ROOT / "splitcli"
 ORDER = [
-    *("__main__", "cli", "__init__", "api", "render", "checks", "trees", "analysis", "search"),
-    *("results", "dataset", "reading", "table", "partitions", "options", "criteria", "stats"),
+    *("__main__", "cli", "__init__", "api", "render", "checks", "trees", "analysis", "chance"),
+    *(
+        "search",
+        "results",
+        "dataset",
+        "reading",
+        "table",
+        "partitions",
+        "options",
+        "criteria",
+        "stats",
+    ),
     *("util", "errors", "_version"),
 ]
 MOST_FILES = 12

@@ -12,7 +12,7 @@ from splitcli.dataset.features import Feature
 from splitcli.errors import SplitError
 from splitcli.results.split import Branch, Split, mean_impurity
 from splitcli.search.nodes import Frontier, NodeRows
-from splitcli.search.routing import cut_rules
+from splitcli.search.rules import cut_rules
 from splitcli.search.thresholds import MISSING_LEFT, MISSING_RIGHT, NONE_MISSING, missing_on_smaller
 from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.stats.ties import TIE

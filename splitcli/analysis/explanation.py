@@ -163,7 +163,7 @@ def _with_cuts(
     if not len(rivals := rivals[share[rivals] > 0]):
         return explanation
     first = np.zeros_like(rivals)
-    splits = CodedSplits.of(dataset, first, key[rivals], side[rivals], np.zeros((3, 0), int))
+    splits = CodedSplits.of(dataset, first, key[rivals], side[rivals])
     figures = {"gain": gain[rivals], "share": share[rivals], "score": gain[rivals]}
     runners_up = ScoredSplits(first, splits, figures).describe(
         dataset, splits.measure(dataset, root)

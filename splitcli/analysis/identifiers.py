@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from splitcli.chance.judge import Judge
 from splitcli.dataset.dataset import CodedRows, Dataset
 from splitcli.dataset.duplicates import hash_buckets
 from splitcli.dataset.features import Feature, is_identifier
@@ -85,8 +86,8 @@ def _with_means(means: Feature, classes: list[int], pieces: list[CodedRows]) -> 
     return replace(coded, keys=keys, hashes=coded.hashes[:0])
 
 
-# share × rows is about chi-squared. The best of a noise column's cuts passes this once in 10,000.
-CLEARLY_NOT_LUCK = 25
+# A counter usually follows the order of the file, so it takes more evidence than other columns.
+COUNTER_CHANCE = 1e-4
 
 
 def identifiers(splitter: Splitter, options: SplitOptions) -> Array:
@@ -98,7 +99,5 @@ def identifiers(splitter: Splitter, options: SplitOptions) -> Array:
         return np.zeros_like(flags)
     if counters.any():
         root = Frontier.root(dataset, whole_table=True)
-        params = replace(SearchParams.of(dataset, options), searched=counters, min_leaf=1)
-        share = splitter.search(root, params).share[:, 0]
-        flags |= counters & (share * dataset.effective_rows < CLEARLY_NOT_LUCK)
+        flags |= counters & (Judge(splitter, root).chances(root, counters)[:, 0] > COUNTER_CHANCE)
     return flags

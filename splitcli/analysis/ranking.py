@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from splitcli.analysis.identifiers import identifier_shares, identifiers
+from splitcli.chance.judge import Judge, is_judged
 from splitcli.dataset.features import Feature
 from splitcli.options import SplitOptions
 from splitcli.partitions.threads import stage
@@ -54,8 +54,11 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
     stage("Searching")
     dataset = splitter.dataset
     root = Frontier.root(dataset)
-    best = splitter.search(root, SearchParams.of(dataset, options), cuts)
+    params, judged = SearchParams.of(dataset, options), is_judged(root, options)
+    best = splitter.search(root, params.with_penalty(dataset) if judged else params, cuts)
     is_identifier = identifiers(splitter, options)
+    judge = Judge(splitter, root)
+    chances = judge.chances(root, ~is_identifier & (best.share[:, 0] > 0))[:, 0].tolist()
     (node,) = dataset.target.criterion.summaries(root.totals)
     splits = best.root_splits(root)
     found = [
@@ -64,7 +67,6 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
         for index, feature in enumerate(dataset.features)
     ]
     preferred = best.preferred(~is_identifier)[:, 0]
-    tiers = np.where(is_identifier, 2, ~preferred).tolist()
     found = list(map(_marked, found, dataset.features, is_identifier.tolist(), preferred.tolist()))
     for feature in dataset.empty:
         found.append(Split(feature.name, feature.kind, node.impurity, note="every cell is missing"))
@@ -82,8 +84,14 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
                 note=note,
             )
         )
-    tiers += [1] * len(dataset.empty) + [2] * len(dataset.hashed)
-    return Ranking(Problem.of(dataset, options), node, _in_order(found, tiers, node), dataset.notes)
+    untested, limit = len(found) - len(chances), judge.limits(root)[0]
+    found = [
+        replace(split, chance=chance, significant=bool(chance < limit) if judged else None)
+        for split, chance in zip(found, chances + [1.0] * untested, strict=True)
+    ]
+    ordered = _in_order(found, preferred.tolist() + [False] * untested, node)
+    problem = replace(Problem.of(dataset, options), too_small=not (judged or options.raw))
+    return Ranking(problem, node, ordered, dataset.notes)
 
 
 def _why_not(feature: Feature, best: BestSplits, index: int) -> str:
@@ -112,13 +120,19 @@ def _marked(split: Split, feature: Feature, identifier: bool, preferred: bool) -
     return replace(split, identifier=identifier, row_counter=feature.counter, note=note)
 
 
-def _in_order(found: list[Split], tiers: list[int], node: NodeSummary) -> tuple[Split, ...]:
+def _tier(split: Split, preferred: bool) -> tuple[int, float]:
+    if split.identifier:
+        return 4, 0
+    if split.significant is False:
+        return 2 + (not split.branches), split.chance or 0
+    return int(not (preferred and split.score)), 0
+
+
+def _in_order(found: list[Split], preferred: list[bool], node: NodeSummary) -> tuple[Split, ...]:
     """By tier, then score; scores too close to tell apart go by name."""
-    tiers = [
-        tier if split.score or tier == 2 else 1 for split, tier in zip(found, tiers, strict=True)
-    ]
+    tiers = map(_tier, found, preferred)
     ranked = sorted(zip(tiers, found, strict=True), key=lambda pair: (pair[0], -pair[1].score))
-    ties: list[tuple[int, float, list[Split]]] = []
+    ties: list[tuple[tuple[int, float], float, list[Split]]] = []
     for tier, split in ranked:
         if not ties or tier != ties[-1][0] or ties[-1][1] - split.score > TIE * node.impurity:
             ties.append((tier, split.score, []))

@@ -43,7 +43,8 @@ def max_missing(context: Context) -> Iterator[Finding]:
 
 def _beating_chance(ranking: Ranking) -> tuple[list[Split], tuple[str, ...]]:
     """The splits that beat chance, best first, and the best one's rule."""
-    real = [split for split in ranking.features if split.score and not split.identifier]
+    scoring = [split for split in ranking.features if split.score and not split.identifier]
+    real = [split for split in scoring if split.significant is not False]
     rule = (
         branch_evidence(ranking.problem, real[0].branches) if real else ("no column beats chance",)
     )
@@ -71,6 +72,6 @@ def expect_top(context: Context) -> Iterator[Finding]:
     (real, rule), place = _beating_chance(ranking), names.index(name) + 1
     tied = takewhile(lambda split: math.isclose(split.score, real[0].score), real)
     if name not in {split.feature for split in tied}:
-        message = f"ranks {place}, behind {real[0].feature}" if real else "gains nothing"
+        message = f"ranks {place}, behind {real[0].feature}" if real else "does not beat chance"
         remedy = "Find out what changed, or update --expect-top"
         yield Finding("expect-top", name, message, rule, remedy, place, 1)

@@ -12,7 +12,7 @@ from splitcli.dataset.features import Feature
 from splitcli.dataset.target import RowFilter, Target, check_weights, describe_target
 from splitcli.errors import SplitError
 from splitcli.options import SplitOptions
-from splitcli.partitions.base import Partitions, added
+from splitcli.partitions.base import Partitions
 from splitcli.partitions.threads import stage
 from splitcli.reading.inference.markers import SURE_MARKERS
 from splitcli.table.columns import Kind
@@ -88,12 +88,6 @@ class Dataset:
         return self.coded_rows.fold(_heaviest, _greatest) if self.weighted else None
 
     @cached_property
-    def effective_rows(self) -> float:
-        """The number of equally weighted rows that would be as informative."""
-        total, squares = self.coded_rows.fold(_weight_moments, added) if self.weighted else (1, 0)
-        return total**2 / squares if squares else self.rows
-
-    @cached_property
     def ordered(self) -> Array:
         """Whether each feature is a number or date."""
         return np.array([feature.ordered for feature in self.features], bool)
@@ -143,11 +137,6 @@ def _heaviest(coded: CodedRows) -> float:
 
 def _greatest(values: list[float]) -> float:
     return max(values)
-
-
-def _weight_moments(coded: CodedRows) -> Array:
-    assert coded.weight is not None
-    return np.array([coded.weight.sum(), np.square(coded.weight).sum()])
 
 
 def prepare(table: Table, options: SplitOptions) -> Dataset:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from splitcli.criteria.gain_ratio import split_information
@@ -11,10 +13,11 @@ from splitcli.results.split import Branch, Split, mean_impurity
 from splitcli.search.collector import Collector
 from splitcli.search.histogram.siblings import ParentHistograms
 from splitcli.search.nodes import Frontier
-from splitcli.search.routing import ChildStats, CodedSplits
+from splitcli.search.routing import NO_LEVELS, ChildStats, CodedSplits, RoutedLevels
+from splitcli.search.rules import branch_rules
 from splitcli.search.thresholds import NO_CUT
 from splitcli.stats.ties import LEAST_SHARE, TIE
-from splitcli.util.arrays import Array
+from splitcli.util.arrays import Array, concat_fields
 from splitcli.util.segments import Segments
 from splitcli.util.structs import struct
 
@@ -38,13 +41,19 @@ class BestSplits:
         for splits in found.level_splits:
             pair = (splits.feature, splits.node)
             share[pair], self.exact[pair] = splits.share, splits.exact
-            factor[pair] = splits.chance_factor
+            factor[pair] = splits.reliability
             self.split_information[pair] = splits.split_information
         self.possible = share > NO_CUT / 2
         self.share = np.where(share > LEAST_SHARE, share, 0)
         # What is left of a share after chance is nothing if it ties with nothing.
         self.corrected = np.where(self.share * factor > TIE, self.share * factor, 0)
-        self.score = self.corrected / np.maximum(self.split_information, 1e-300)
+        self._penalised = self.corrected
+        if (distinct := self.params.distinct) is not None:
+            # C4.5 charges a number for the bits that it takes to name one of its cuts.
+            bits = np.log2(np.maximum(np.minimum(distinct[:, None], found.rows) - 1, 1))
+            left = self.corrected - bits / np.maximum(found.rows * self.impurity, 1e-100)
+            self._penalised = np.where(left > TIE, left, 0)
+        self.score = self._penalised / np.maximum(self.split_information, 1e-300)
 
     def preferred(self, compared: Array) -> Array:
         """Which features come first whatever their score: under gain ratio, those that gain at
@@ -52,24 +61,26 @@ class BestSplits:
         if not self.params.criterion.is_ratio:
             return np.ones(self.share.shape, bool)
         counted = self.possible & compared[:, None]
-        mean = (self.corrected * counted).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
-        return self.corrected >= mean - TIE
+        mean = (self._penalised * counted).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
+        return self._penalised >= mean - TIE
 
-    def leaders(self, count: int) -> list[Array]:
-        """Each node's best feature, then its second best, and so on; -1 where none scores.
+    def leader(self, eligible: Array) -> Array:
+        """Each node's best feature among the `eligible` pairs; -1 where none scores.
 
         Features are in name order, so a tie goes to the first by name.
         """
-        score, preferred = self.score.copy(), self.preferred(self.params.searched)
-        leaders, nodes = [], np.arange(score.shape[1])
-        for _ in range(min(count, len(score))):
-            first_tier = (preferred & (score > 0)).any(axis=0)
-            running = np.where(preferred | ~first_tier, score, 0)
-            best = running.max(axis=0)
-            leader = ((running >= best - TIE) & (running > 0)).argmax(axis=0)
-            leaders.append(np.where(best > 0, leader, -1))
-            score[leader, nodes] = 0
-        return leaders
+        score, preferred = self.score * eligible, self.preferred(self.params.searched)
+        first_tier = (preferred & (score > 0)).any(axis=0)
+        running = np.where(preferred | ~first_tier, score, 0)
+        best = running.max(axis=0)
+        return np.where(best > 0, ((running >= best - TIE) & (running > 0)).argmax(axis=0), -1)
+
+    def runners_up(self, leader: Array, count: int) -> Iterator[Array]:
+        """Each node's best feature but for its `leader`, then the next, and so on."""
+        left = np.ones(self.score.shape, bool)
+        for _ in range(min(count, len(left) - 1)):
+            left[leader, np.arange(len(leader))] = False
+            yield (leader := self.leader(left))
 
     def root_splits(self, root: Frontier) -> dict[int, Split]:
         """Where a single node was searched: the split of each feature that gains."""
@@ -86,7 +97,7 @@ class BestSplits:
         figures = {
             "gain": gain,
             "share": share,
-            "score": gain * (self.score[pair] / self.share[pair]),
+            "score": gain * (self.score[pair] / np.maximum(self.share[pair], 1e-300)),
             "exact": self.exact[pair],
             "corrected_share": self.corrected[pair],
             "split_information": self.split_information[pair],
@@ -96,19 +107,20 @@ class BestSplits:
     def _splits(self, features: Array, nodes: Array) -> CodedSplits:
         number = np.full(self.share.shape, -1)
         number[features, nodes] = np.arange(len(nodes))
-        levels = [np.zeros((3, 0), np.int64)]
+        levels = [NO_LEVELS]
         for found in self._level_splits:
             split = number[found.feature, found.node]
             if (split >= 0).any():
                 places = np.flatnonzero(found.segments.repeat(split >= 0))
+                about = (found.code, found.branch, found.rows, found.pooled)
                 owner = split[found.segments.owner[places]]
-                levels.append(np.array([owner, found.code[places], found.branch[places]]))
+                levels.append(RoutedLevels(owner, *(array[places] for array in about)))
         return CodedSplits.of(
             self.dataset,
             features,
             self.key[features, nodes],
             self.side[features, nodes],
-            np.concatenate(levels, axis=1),
+            concat_fields(levels),
             self.params.split is SplitMode.ONE_VS_REST,
         )
 
@@ -127,7 +139,9 @@ class ScoredSplits:
         wanted = np.arange(len(splits)) if wanted is None else wanted
         summaries = dataset.target.criterion.summaries(children.totals)
         figures = {name: array.tolist() for name, array in self.figures.items()}
-        for at, rules in zip(wanted.tolist(), splits.rules(dataset, children, wanted), strict=True):
+        for at, rules in zip(
+            wanted.tolist(), branch_rules(splits, dataset, children, wanted), strict=True
+        ):
             feature, start = dataset.features[splits.feature[at]], splits.branches.starts[at]
             own = summaries[start : start + len(rules)]
             described.append(

@@ -14,7 +14,7 @@ class Collector:
     def __init__(
         self, dataset: Dataset, params: SearchParams, totals: NodeStats, cuts: BestCuts | None
     ) -> None:
-        self.dataset, self.params = dataset, params
+        self.dataset, self.params, self.rows = dataset, params, totals.rows
         self.impurity = params.criterion.impurity(totals)
         self.cuts = cuts or BestCuts(len(dataset.features), len(totals), params.need_all_features)
         self.level_splits: list[LevelSplits] = []
@@ -25,4 +25,4 @@ class Collector:
 
     def add_levels(self, splits: LevelSplits) -> None:
         self.level_splits.append(splits)
-        self.cuts.raise_leading(splits.node, splits.share * splits.chance_factor)
+        self.cuts.raise_leading(splits.node, splits.share * splits.reliability)

@@ -9,19 +9,31 @@ from functools import partial
 import numpy as np
 
 from splitcli.dataset.dataset import CodedRows, Dataset
-from splitcli.dataset.features import Feature
 from splitcli.search.histogram.binning import KeyRanges, key_ranges, merge_ranges
 from splitcli.search.nodes import Frontier, NodeRows, renumbering
 from splitcli.search.thresholds import MISSING_LEFT, MISSING_RIGHT, NONE_MISSING
 from splitcli.stats.node_stats import NodeStats
-from splitcli.stats.ties import among_heaviest, first_heaviest
-from splitcli.table.rules import Rule, Threshold, threshold_between
+from splitcli.stats.ties import among_heaviest
 from splitcli.util.arrays import Array, concat_fields, taken
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import ONE, group_order, sort_order
 from splitcli.util.structs import struct
 
 DENSE_ROUTES = 1 << 22
+
+
+@struct
+class RoutedLevels:
+    """The levels that some splits saw."""
+
+    split: Array
+    code: Array
+    branch: Array  # within its split
+    rows: Array
+    pooled: Array  # as too small to judge
+
+
+NO_LEVELS = RoutedLevels(*np.zeros((5, 0), np.int64))
 
 
 @struct
@@ -40,6 +52,8 @@ class CodedSplits:
     offset: Array
     routes: Array  # sorted
     destinations: Array  # the branch of each of `routes`
+    route_rows: Array  # the rows of each of `routes` that is a level
+    pool: Array  # the branch of the pooled levels, or -1
     one_against_rest: bool
     # The branch for a level that its split never saw. Only new rows need it.
     fallback: Array | None = None
@@ -51,21 +65,21 @@ class CodedSplits:
         feature: Array,
         cut: Array,
         side: Array,
-        levels: Array,
+        levels: RoutedLevels = NO_LEVELS,
         one_against_rest: bool = False,
     ) -> CodedSplits:
-        """`levels` has three rows: split, level code, and branch within the split."""
         ordered, missing_key = dataset.ordered[feature], dataset.missing_keys[feature]
         widths = np.where(ordered, ONE, missing_key).astype(np.int64) + 1
         offset = np.concatenate(([0], widths.cumsum()))
         cuts = np.flatnonzero(ordered)
         sides = np.tile([0, 1], len(cuts))
-        split, code, branch = np.concatenate((levels, [cuts.repeat(2), sides, sides]), axis=1)
-        order, routes = sort_order(offset[split] + code)
-        counts = np.zeros(len(feature), np.int64)
-        np.maximum.at(counts, split, branch + 1)
+        both = concat_fields([levels, RoutedLevels(cuts.repeat(2), sides, sides, *[0 * sides] * 2)])
+        order, routes = sort_order(offset[both.split] + both.code)
+        counts, pool = np.zeros(len(feature), np.int64), np.full(len(feature), -1)
+        np.maximum.at(counts, both.split, both.branch + 1)
         branches = Segments(counts)
-        destinations = (branches.starts[split] + branch)[order]
+        destinations = branches.starts[both.split] + both.branch
+        pool[both.split[both.pooled > 0]] = destinations[both.pooled > 0]
         return cls(
             feature=feature,
             slot=dataset.slots[feature],
@@ -77,7 +91,9 @@ class CodedSplits:
             branches=branches,
             offset=offset,
             routes=routes,
-            destinations=destinations,
+            destinations=destinations[order],
+            route_rows=both.rows[order],
+            pool=pool,
             one_against_rest=one_against_rest,
         )
 
@@ -174,24 +190,25 @@ class CodedSplits:
                     gaps.low[split], gaps.high[split] = past.min(), past.max()
                 branch = (past < spans[split]).view(np.uint8)
             else:
-                codes, branches = self._levels(split)
+                codes, branches, _ = self.levels(split)
                 table = np.zeros(int(self.missing_key[split]) + 1, np.min_scalar_type(count))
                 table[codes] = branches
                 branch = table.take(keys)
             totals.append(NodeStats.of(branch, count, *outcome, classes))
         return ChildStats(concat_fields(totals), gaps)
 
-    def _levels(self, split: int) -> tuple[Array, Array]:
-        start, stop = self.routes.searchsorted(self.offset[split : split + 2])
-        branches = self.destinations[start:stop] - self.branches.starts[split]
-        return self.routes[start:stop] - self.offset[split], branches
+    def levels(self, split: int) -> tuple[Array, Array, Array]:
+        """The code, branch within the split and rows of each level."""
+        own = slice(*self.routes.searchsorted(self.offset[split : split + 2]))
+        branches = self.destinations[own] - self.branches.starts[split]
+        return self.routes[own] - self.offset[split], branches, self.route_rows[own]
 
     def neighbours(self, children: ChildStats) -> tuple[Array, Array]:
         """The keys on either side of each cut; the upper may be the missing key."""
         return children.gaps.high + self._first_right, children.gaps.low + self._first_right
 
     def for_new_rows(self, dataset: Dataset, children: ChildStats) -> CodedSplits:
-        """Cut in the middle of each gap, and send what a node never saw to its largest branch.
+        """Cut mid-gap, and send what a node never saw to its pool, or else its largest branch.
 
         A finished tree does the same through `TreeModel.default_child`.
         """
@@ -199,71 +216,21 @@ class CodedSplits:
         largest = segments.first(among_heaviest(weight, segments.repeat(segments.max(weight))))
         lower, upper = self.neighbours(children)
         cut = self.missing_key - ONE
-        for feature, some in self._by_feature(np.flatnonzero(upper < self.missing_key)):
+        for feature, some in self.by_feature(np.flatnonzero(upper < self.missing_key)):
             cut[some] = dataset.features[feature].middle(lower[some], upper[some])
         to_largest = np.where(largest == segments.starts, MISSING_LEFT, MISSING_RIGHT)
         side = np.where(self.side == NONE_MISSING, to_largest, self.side)
-        return replace(self, cut=cut, side=side, fallback=largest)
+        return replace(
+            self, cut=cut, side=side, fallback=np.where(self.pool < 0, largest, self.pool)
+        )
 
-    def _by_feature(self, splits: Array) -> Iterator[tuple[int, Array]]:
+    def by_feature(self, splits: Array) -> Iterator[tuple[int, Array]]:
         """Those of `splits` that cut numbers or dates, grouped by feature."""
         splits = splits[self.ordered[splits]]
         order, features = sort_order(self.feature[splits])
         segments = Segments.of(features)
         for start, stop in zip(segments.starts.tolist(), segments.ends.tolist(), strict=True):
             yield features[start], splits[order[start:stop]]
-
-    def rules(self, dataset: Dataset, children: ChildStats, wanted: Array) -> list[list[Rule]]:
-        """The rule of each branch of the `wanted` splits."""
-        lower, upper = self.neighbours(children)
-        thresholds: dict[int, Threshold] = {}
-        for index, some in self._by_feature(wanted[upper[wanted] < self.missing_key[wanted]]):
-            sides = map(dataset.features[index].thresholds, (lower[some], upper[some]))
-            thresholds.update(zip(some.tolist(), map(threshold_between, *sides), strict=True))
-        rules = []
-        about = (wanted, self.feature[wanted], self.side[wanted])
-        for split, index, side in zip(*(array.tolist() for array in about), strict=True):
-            feature = dataset.features[index]
-            if feature.ordered:
-                rules.append(cut_rules(feature.name, thresholds.get(split), side))
-                continue
-            rules.append(_level_rules(feature, *self._levels(split)))
-            start, (single, rest) = self.branches.starts[split], rules[-1][:2]
-            # Unseen levels follow the largest branch, so only that may be written as "not".
-            weight = children.totals.weight
-            if self.one_against_rest and first_heaviest(weight[start : start + 2]):
-                rules[-1][1] = the_rest(single, rest)
-        return rules
-
-
-def cut_rules(name: str, threshold: Threshold | None, side: int) -> list[Rule]:
-    if threshold is None:
-        assert side != NONE_MISSING
-        return [Rule(name), Rule(name, levels=(), missing=True)]
-    return [
-        Rule(name, at_most=threshold, missing=side == MISSING_LEFT),
-        Rule(name, above=threshold, missing=side == MISSING_RIGHT),
-    ]
-
-
-def the_rest(single: Rule, rest: Rule) -> Rule:
-    return replace(rest, levels=single.levels, others=True) if len(rest.levels or ()) > 1 else rest
-
-
-def _level_rules(feature: Feature, codes: Array, branches: Array) -> list[Rule]:
-    names, missing = feature.level_names, feature.missing_key
-    groups: list[list[int]] = [[] for _ in range(branches.max() + 1)]
-    for code, branch in zip(codes.tolist(), branches.tolist(), strict=True):
-        groups[branch].append(code)
-    return [
-        Rule(
-            feature.name,
-            levels=tuple([names[code] for code in group if code != missing]),
-            missing=group[-1] == missing,
-            boolean=feature.summary.level_type is bool,
-        )
-        for group in groups
-    ]
 
 
 @struct

@@ -24,7 +24,7 @@ class Splitter:
     """Holds the bins, which all the searches of one dataset share."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self.dataset, self._binned = dataset, BinnedData(dataset)
+        self.dataset, self.binned = dataset, BinnedData(dataset)
 
     def search(
         self,
@@ -49,5 +49,5 @@ class Splitter:
         cells = bins_wanted(params, totals.rows[chosen]) * max(dataset.classes, 4)
         # Half the budget, as a feature may get up to twice the bins that it wants.
         for some in batches(cells, HISTOGRAM_CELLS / 2):
-            histograms = HistogramSplitter(found, self._binned, nodes, chosen[some], parents).run()
+            histograms = HistogramSplitter(found, self.binned, nodes, chosen[some], parents).run()
         return BestSplits(found, histograms)

@@ -56,7 +56,10 @@ def missing_on_smaller(filled_left: Array, filled_right: Array, side: int) -> Ar
 class BestCuts:
     """Arrays are (features, nodes). Threads may add at once, for different features or nodes."""
 
-    def __init__(self, features: int, nodes: int, need_all_features: bool = True) -> None:
+    def __init__(
+        self, features: int, nodes: int, need_all_features: bool = True, must_gain: bool = True
+    ) -> None:
+        self._least = LEAST_KEPT if must_gain else NO_CUT / 2
         self.share = np.full((features, nodes), NO_CUT)
         # Each node's best score so far, if only the winner matters. A lost update only costs time.
         self._leading = None if need_all_features else np.zeros(nodes)
@@ -84,7 +87,7 @@ class BestCuts:
         best = cuts.segments.max(share)
         np.maximum.at(self.share, (cuts.features, cuts.nodes), best)
         self.raise_leading(cuts.nodes, best)
-        needed = np.maximum(self.best_so_far()[cuts.features, cuts.nodes] - CONTENDING, LEAST_KEPT)
+        needed = np.maximum(self.best_so_far()[cuts.features, cuts.nodes] - CONTENDING, self._least)
         return np.flatnonzero(share >= cuts.segments.repeat(needed))
 
     def add(self, cuts: CandidateCuts, side: int, left: Stats, share: Array) -> None:

@@ -32,6 +32,7 @@ class ColumnSummary:
     # Categories: the levels in use, or None if they are too many to gather.
     levels: pa.Array | None = None
     level_type: type = str
+    flag: bool = False  # its numbers are all 0 or 1
 
     @property
     def present(self) -> int:
@@ -67,7 +68,9 @@ def _facts(column: Column, most: int | None) -> ColumnSummary:
     if column.kind is Kind.DATETIME:
         types = (f"datetime64[{unit}]" for unit in DATE_UNITS)
         extremes = extremes.astype(next(t for t in types if (values.astype(t) == values).all()))
-    return ColumnSummary(column.kind, rows, missing, extremes)
+    flag = column.kind is Kind.NUMERIC and set(extremes.tolist()) <= {0, 1}
+    flag = flag and not ((values > 0) & (values < 1)).any()
+    return ColumnSummary(column.kind, rows, missing, extremes, flag=flag)
 
 
 def _within(levels: pa.Array, most: int | None) -> pa.Array | None:
@@ -95,7 +98,8 @@ def _merge(name: str, parts: list[ColumnSummary], most: int | None) -> ColumnSum
             return replace(merged, levels=None)
         return replace(merged, levels=_within(pc.unique(pa.chunked_array(levels)), most))
     if ranges := [part.extremes for part in filled if part.extremes is not None]:
-        return replace(merged, extremes=np.sort(np.concatenate(ranges))[[0, -1]])
+        extremes = np.sort(np.concatenate(ranges))[[0, -1]]
+        return replace(merged, extremes=extremes, flag=all(part.flag for part in filled))
     return merged
 
 

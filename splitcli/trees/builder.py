@@ -6,9 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from splitcli.analysis.identifiers import identifiers, require_identifiers
+from splitcli.chance.judge import Judge, is_judged
 from splitcli.dataset.dataset import Dataset
 from splitcli.dataset.duplicates import with_copies_together
-from splitcli.options import DEFAULT_LEAVES, MAX_DEPTH, SplitMode, SplitOptions, TreeOptions
+from splitcli.errors import SplitError
+from splitcli.options import (
+    DEFAULT_LEAVES,
+    DEFAULT_MIN_LEAF,
+    MAX_DEPTH,
+    SplitMode,
+    SplitOptions,
+    TreeOptions,
+)
 from splitcli.results.split import Problem, Split
 from splitcli.search.nodes import Frontier
 from splitcli.search.params import SearchParams
@@ -17,9 +26,10 @@ from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.rules import Rule
 from splitcli.trees.cross_validation import predictions, prune_by_validation
 from splitcli.trees.grower import Layer, Limits, Stop, grow_layers
-from splitcli.trees.model import Node, TreeModel
+from splitcli.trees.model import CHANCE_STOP, Node, TreeModel
 from splitcli.trees.pruning import prune_at
 from splitcli.util.arrays import Array
+from splitcli.util.text import counted, quoted
 
 # Under --prune cv, a mean of fewer rows than this predicts badly however the tree is cut back.
 VALIDATED_REGRESSION_LEAF = 3
@@ -29,26 +39,41 @@ _Arrival = tuple[Rule | None, NodeSummary]
 
 def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> TreeModel:
     sizes = (shape.max_depth, shape.max_leaves, shape.min_share, shape.ccp_alpha, shape.prune)
-    by_default = options.min_leaf is None and all(size is None for size in sizes)
-    limits = Limits(
-        MAX_DEPTH if shape.max_depth is None else shape.max_depth,
-        DEFAULT_LEAVES if by_default else shape.max_leaves,
-        shape.min_share or 0.0,
-    )
+    by_default = all(size is None for size in sizes)
     if shape.prune:
         dataset, options = with_copies_together(dataset), _for_validation(dataset, options)
     require_identifiers(dataset, options)
-    splitter = Splitter(dataset)
+    splitter, root = Splitter(dataset), Frontier.root(dataset)
+    careful = is_judged(root, options) and bool(by_default or shape.prune)
+    if careful and by_default:
+        options = replace(options, min_leaf=options.min_leaf or DEFAULT_MIN_LEAF)
+    # Under --raw, --min-leaf is as good a size as any.
+    capped = by_default and not (options.raw and options.min_leaf)
+    limits = Limits(
+        MAX_DEPTH if shape.max_depth is None else shape.max_depth,
+        DEFAULT_LEAVES if capped else shape.max_leaves,
+        shape.min_share or 0.0,
+        first=tuple(_forced_feature(dataset, name) for name in shape.first),
+        judge=Judge(splitter, root) if careful and by_default else None,
+    )
     skipped = identifiers(splitter, options)
     params = replace(
         SearchParams.of(dataset, options),
         searched=~skipped,
         need_all_features=dataset.target.criterion.is_ratio,
         most_branches=limits.max_leaves or np.inf,
+        pooled=careful,
     )
+    params = params.with_penalty(dataset) if careful else params
     thorough = replace(params, need_all_features=params.need_all_features or shape.competitors > 0)
     with_rivals = replace(limits, competitors=shape.competitors)
-    layers = grow_layers(splitter, thorough, with_rivals, Frontier.root(dataset))
+    layers = grow_layers(splitter, thorough, with_rivals, root)
+    if limits.first and not np.isinf(layers[0].priority[0]):
+        raise SplitError(
+            f"--first {quoted(dataset.features[limits.first[0]].name)} cannot split the root into "
+            f"branches of at least {counted(params.min_leaf, 'row')} within the tree's limits. "
+            "Choose another column, or loosen --min-leaf or the size."
+        )
     pruning = prune_by_validation(splitter, params, limits, layers) if shape.prune else None
     if shape.ccp_alpha:
         prune_at(layers, shape.ccp_alpha)
@@ -56,15 +81,25 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
     used = {node.feature for node in nodes}
     names = [feature.name for feature, skip in zip(dataset.features, skipped, strict=True) if skip]
     names += [feature.name for feature in dataset.hashed]
+    too_small = by_default and not (careful or options.raw)
     return TreeModel(
-        Problem.of(dataset, options),
+        replace(Problem.of(dataset, options), too_small=too_small),
         nodes,
         {feature.name: feature.kind for feature in dataset.features if feature.name in used},
         stopped=_reasons(stops, limits, params.min_leaf, by_default),
-        skipped=tuple(sorted(names)),
+        skipped=tuple(sorted(set(names) - used)),
         pruning=pruning,
         notes=dataset.notes,
     )
+
+
+def _forced_feature(dataset: Dataset, name: str) -> int:
+    if name not in dataset.positions:
+        raise SplitError(
+            f"--first {quoted(name)} is not a column that this tree can split on: it is the "
+            "target, the weight, empty, left out, or has too many levels. Choose another."
+        )
+    return dataset.positions[name]
 
 
 def _for_validation(dataset: Dataset, options: SplitOptions) -> SplitOptions:
@@ -140,6 +175,7 @@ def _reasons(
         Stop.MAX_DEPTH: f"the depth limit of {MAX_DEPTH}"
         if deepest
         else f"--max-depth {limits.max_depth}",
+        Stop.CHANCE: CHANCE_STOP,
         Stop.PRUNED: "pruning",
         Stop.MIN_SHARE: f"--min-share {limits.min_share:g}",
         Stop.MIN_LEAF: f"--min-leaf {min_leaf}",

@@ -28,6 +28,8 @@ SHRINKAGES = (0, 3, 10, 30, 100)
 # standard errors.
 NEGLIGIBLE = 0.01
 STANDARD_ERRORS = 0.4
+MOST_FORGONE = 0.1  # of what the best tree gains over the root
+LUCKY_ROWS = 3  # a tree can save the error of so many rows by luck
 SIDE_BY_SIDE_ROWS = 400_000
 
 
@@ -49,39 +51,46 @@ def prune_by_validation(
     dataset, rows = splitter.dataset, int(layers[0].totals.rows[0])
     plan, size = Plan.for_rows(rows), len(STRENGTHS)
     shrinkages = (0,) if dataset.classes else SHRINKAGES
-    losses = np.zeros((len(shrinkages), size))
+    losses, mistakes = np.zeros((len(shrinkages), size)), np.zeros(size)
     for training, held_out in _folds(dataset, plan, rows):
         forest = grow_layers(splitter, params, limits, training)
         counts = lifetimes(forest, _relative_risks(forest), STRENGTHS)
         tested = list(_follow(dataset, forest, held_out))
         for loss, shrinkage in zip(losses, shrinkages, strict=True):
-            errors = list(map(_errors, tested, predictions(forest, shrinkage)))
+            errors = list(map(_squared_errors, tested, _estimates(forest, shrinkage)))
             loss += over_leaves(forest, counts, errors, size)
-    root = layers[0].totals
-    worst = root.weight[0] if dataset.classes else root.squares[0] or 1.0
-    scores = 1 - losses / plan.repeats / worst
+        if dataset.classes:
+            errors = list(map(_mistakes, tested, predictions(forest, 0)))
+            mistakes += over_leaves(forest, counts, errors, size)
     counts = lifetimes(layers, _relative_risks(layers), STRENGTHS)
     leaves = over_leaves(layers, counts, [np.ones(len(count)) for count in counts], size).round()
     # Each subtree is judged at the middle of the strengths that give it; the root, at the last.
     subtrees = Segments.of(leaves)
     judged = np.append((subtrees.starts + subtrees.lengths // 2)[:-1], [size - 1])
-    scores = scores[:, judged]
-    best = int((scores.max(axis=1) >= scores.max() - TIE).argmax())
-    choice = _choice(1 - scores[best], rows, bool(dataset.classes))
+    root = layers[0].totals
+    whole = plan.repeats * (root.weight[0] if dataset.classes else root.squares[0] or 1.0)
+    losses, sizes = losses[:, judged] / whole, leaves[judged].astype(int).tolist()
+    best = int((losses.min(axis=1) <= losses.min() + TIE).argmax())
+    choice = _choice(losses[best], rows, bool(dataset.classes))
     cut_back(layers, counts, judged[choice])
-    curve = tuple(map(Candidate, leaves[judged].astype(int).tolist(), scores[best].tolist()))
+    if dataset.classes:
+        accuracies = 1 - mistakes[judged] / whole
+        curve = tuple(map(Candidate, sizes, accuracies.tolist(), losses[best].tolist()))
+    else:
+        curve = tuple(map(Candidate, sizes, (1 - losses[best]).tolist()))
     chosen, curve = curve[choice], curve[::-1]
     return Pruning(plan.folds, plan.repeats, params.min_leaf, shrinkages[best], chosen, curve)
 
 
 def _choice(errors: Array, rows: int, classification: bool) -> int:
-    """The smallest tree that cannot be told from the best."""
+    """The smallest tree that cannot be told from the best. The last is the root alone."""
     least = max(errors.min(), 0)
-    # Of an error rate; or of a mean square, if the residuals have the usual heavy tails.
-    standard_error = (
-        np.sqrt(least * (1 - least) / rows) if classification else least * 2 / rows**0.5
-    )
-    allowance = max(NEGLIGIBLE * least, STANDARD_ERRORS * standard_error, TIE)
+    # A row's Brier score is from 0 to 2. Residuals are taken to have the usual heavy tails.
+    spread = np.sqrt(least * max(2 - least, 0) / 2) if classification else 2 * least
+    allowance = max(NEGLIGIBLE * least, STANDARD_ERRORS * spread / rows**0.5)
+    # Where little can be predicted, all of it would be within that allowance.
+    allowance = min(allowance, MOST_FORGONE * (errors[-1] - least))
+    allowance = max(allowance, LUCKY_ROWS * least / rows, TIE)
     return int(np.flatnonzero(errors <= least + allowance)[-1])
 
 
@@ -124,15 +133,27 @@ def _follow(dataset: Dataset, layers: list[Layer], nodes: Frontier) -> Iterator[
 
 
 def _relative_risks(layers: list[Layer]) -> list[Array]:
-    """Wrongly classified weight or squared error, as a fraction of the root's."""
-    risks = list(map(_errors, [layer.totals for layer in layers], predictions(layers, 0)))
+    """Squared error, as a fraction of the root's."""
+    risks = list(map(_squared_errors, [layer.totals for layer in layers], _estimates(layers, 0)))
     at_root = np.where(risks[0] > 0, risks[0], 1)
     return [risk / at_root[layer.root] for risk, layer in zip(risks, layers, strict=True)]
 
 
-def _errors(totals: NodeStats, predicted: Array) -> Array:
+def _estimates(layers: list[Layer], shrinkage: float) -> list[Array]:
+    if layers[0].totals.regression:
+        return predictions(layers, shrinkage)
+    return [layer.totals.proportions for layer in layers]
+
+
+def _squared_errors(totals: NodeStats, estimates: Array) -> Array:
+    """Of class proportions, this is the Brier score. Unlike a count of mistakes, it rewards a split
+    that changes a rate and not the majority."""
     if totals.regression:
-        return totals.squared_error(predicted)
+        return totals.squared_error(estimates)
+    return (totals.counts * (1 - 2 * estimates + np.square(estimates).sum(axis=0))).sum(axis=0)
+
+
+def _mistakes(totals: NodeStats, predicted: Array) -> Array:
     return totals.weight - totals.counts[predicted, np.arange(len(totals))]
 
 

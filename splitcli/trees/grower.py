@@ -1,18 +1,21 @@
 """Grow trees one depth at a time. Several may grow side by side, each from its own root."""
 
 import heapq
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
 
+from splitcli.chance.judge import Judge
 from splitcli.options import MAX_DEPTH
 from splitcli.partitions.threads import stage
 from splitcli.search.best_splits import BestSplits, ScoredSplits
+from splitcli.search.histogram.siblings import ParentHistograms
 from splitcli.search.nodes import Frontier
 from splitcli.search.params import SearchParams
 from splitcli.search.routing import ChildStats
 from splitcli.search.splitter import Splitter
+from splitcli.search.thresholds import BestCuts
 from splitcli.stats.node_stats import NodeStats
 from splitcli.stats.ties import TIE
 from splitcli.util.arrays import Array
@@ -30,6 +33,7 @@ class Stop(IntEnum):
     MAX_DEPTH = 5
     MAX_LEAVES = 6
     PRUNED = 7
+    CHANCE = 8
 
 
 @struct
@@ -38,6 +42,8 @@ class Limits:
     max_leaves: int | None = None
     min_share: float = 0.0
     competitors: int = 0
+    first: tuple[int, ...] = ()  # the feature to split on at each of the first depths
+    judge: Judge | None = None  # if only splits that beat chance may be made
 
 
 @dataclass
@@ -49,7 +55,8 @@ class Layer:
     parent: Array
     root: Array
     stop: Array
-    # What a split would do for the whole tree: score × weight. Zero where there is none.
+    # What a split would do for the whole tree: score × weight. Zero where there is none, and
+    # infinite where it is forced.
     priority: Array
     chosen: ScoredSplits | None = None
     children: ChildStats | None = None
@@ -85,26 +92,30 @@ def grow_layers(
 def _expand(
     splitter: Splitter, params: SearchParams, limits: Limits, nodes: Frontier, attempts: int | None
 ) -> list[Layer]:
-    dataset, layers = splitter.dataset, []
+    dataset, layers = splitter.dataset, list[Layer]()
     root, parents = np.arange(len(nodes.totals)), None
     while True:
         totals, impurity = nodes.totals, params.criterion.impurity(nodes.totals)
         stop = np.where(impurity > 0, Stop.MAX_DEPTH, Stop.PURE)
         parent = root if nodes.parent is None else nodes.parent
         layer = Layer(totals, impurity, parent, root, stop, np.zeros(len(totals)))
+        first = limits.first[len(layers) : len(layers) + 1]
         layers.append(layer)
-        if len(layers) > limits.max_depth or not impurity.any() or not params.searched.any():
+        if (
+            len(layers) > limits.max_depth
+            or not impurity.any()
+            or not (params.searched.any() or first)
+        ):
             stop[(impurity > 0) & (len(layers) <= limits.max_depth)] = Stop.NO_GAIN
             return layers
         stage(f"Growing level {len(layers)}")
-        best = splitter.search(nodes, params, parents=parents)
-        parents = best.histograms
-        leader, *runners_up = best.leaders(1 + limits.competitors)
-        _decide(layer, best, leader, limits)
+        best, eligible = _search(splitter, params, limits, nodes, first, parents)
+        parents = None if first or limits.judge else best.histograms
+        leader = _decide(layer, best, eligible, first, limits)
         expanded = np.flatnonzero(layer.priority if attempts is None else _due(layers, attempts))
         if not len(expanded):
             return layers
-        for features in runners_up:
+        for features in best.runners_up(leader, limits.competitors):
             if len(some := expanded[features[expanded] >= 0]):
                 rival = best.choose(features[some], some)
                 layer.competitors.append((rival, rival.splits.apply(dataset, nodes, some)[1]))
@@ -113,17 +124,53 @@ def _expand(
         root = root[nodes.parent]
 
 
-def _decide(layer: Layer, best: BestSplits, leader: Array, limits: Limits) -> None:
-    cell = (leader, np.arange(len(leader)))
+def _search(
+    splitter: Splitter,
+    params: SearchParams,
+    limits: Limits,
+    nodes: Frontier,
+    first: tuple[int, ...],
+    parents: ParentHistograms | None,
+) -> tuple[BestSplits, Array]:
+    """Also the (feature, node) pairs that may be chosen on their merits."""
+    eligible, cuts = params.searched[:, None], None
+    if judge := limits.judge:
+        eligible = judge.chances(nodes, params.searched) < judge.limits(nodes)
+        searched = params.searched if limits.competitors else eligible.sum(axis=1) > 0
+        params = replace(params, searched=searched, need_all_features=True)
+    if first:
+        forced = np.arange(len(eligible)) == first[0]
+        params = replace(
+            params,
+            searched=params.searched | forced,
+            corrected=params.corrected & ~forced,
+            need_all_features=True,
+        )
+        cuts = BestCuts(len(eligible), len(nodes.totals), must_gain=False)
+    return splitter.search(nodes, params, cuts, parents), eligible
+
+
+def _decide(
+    layer: Layer, best: BestSplits, eligible: Array, first: tuple[int, ...], limits: Limits
+) -> Array:
+    """Set each node's stop and priority, and return its feature."""
+    leader, forced = best.leader(eligible), np.zeros(len(layer.totals), bool)
+    if first:
+        forced = best.possible[first[0]]
+        leader[forced] = first[0]
+    pair = (leader, np.arange(len(leader)))
     reasons = {
+        Stop.SPLIT: forced,
         Stop.PURE: layer.impurity == 0,
+        Stop.CHANCE: (limits.judge is not None) & ~eligible.any(axis=0),
         Stop.MIN_LEAF: layer.totals.rows < 2 * best.params.min_leaf,
         Stop.NO_GAIN: leader < 0,
-        Stop.MIN_SHARE: best.share[cell] < limits.min_share - TIE,
+        Stop.MIN_SHARE: best.share[pair] < limits.min_share - TIE,
     }
     layer.stop = np.select(list(reasons.values()), list(reasons), Stop.SPLIT)
-    priority = best.score[cell] * layer.impurity * layer.totals.weight
-    layer.priority = np.where(layer.stop == Stop.SPLIT, priority, 0)
+    priority = best.score[pair] * layer.impurity * layer.totals.weight
+    layer.priority = np.where(forced, np.inf, priority * (layer.stop == Stop.SPLIT))
+    return leader
 
 
 class _Queue:

@@ -20,6 +20,7 @@ def lifetimes(layers: list[Layer], risks: list[Array], strengths: Array) -> list
             nodes, as_leaf = layer.chosen.nodes, cost[:, layer.chosen.nodes]
             as_split = layer.chosen.splits.branches.sum(below)
             worthwhile = as_split < as_leaf - TIE * risk[nodes]
+            worthwhile |= np.isinf(layer.priority[nodes])
             worthwhile &= layer.stop[nodes] == Stop.SPLIT
             count[nodes] = worthwhile.sum(axis=0)
             cost[:, nodes] = np.where(worthwhile, as_split, as_leaf)

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from splitcli.analysis.identifiers import CLEARLY_NOT_LUCK
 from splitcli.analysis.ranking import rank
 from splitcli.checks.baseline.count import recount, round_stably
 from splitcli.checks.baseline.model import (
@@ -52,7 +51,7 @@ def make_baseline(table: Table, options: SplitOptions) -> Baseline:
     if target.task is Task.CLASSIFICATION and features[0].ordered:
         classes = sorted(target.classes)
         first = replace(first, cuts=tuple(map(threshold_between, classes, classes[1:])))
-    others = [_with_rule(one, splits.get(one.name), dataset.rows) for one in others]
+    others = [_with_rule(one, splits.get(one.name)) for one in others]
     first, *columns = recount(parts, [first, *others], target.task, {n: n for n in summary})
     return Baseline(
         first,
@@ -103,11 +102,11 @@ def _cuts(feature: Feature, values: ValueCounts, min_rows: int) -> tuple[Thresho
     return tuple(cuts + [greatest] * (top[1] >= min_rows and abs(greatest) < 2**52))
 
 
-def _with_rule(column: ColumnBaseline, split: Split | None, rows: int) -> ColumnBaseline:
+def _with_rule(column: ColumnBaseline, split: Split | None) -> ColumnBaseline:
     if split is None or split.identifier or not split.branches:
         return column
     share = min(round_stably(split.corrected_share, 4), 1.0)
-    if share < max(WEAKEST_RULE, column.moves_on * CLEARLY_NOT_LUCK / rows):
+    if share < WEAKEST_RULE or split.significant is False:
         return column
     rules = [branch.rule for branch in split.branches]
     if column.kind is Kind.CATEGORICAL:

@@ -21,7 +21,7 @@ from splitcli.partitions.threads import stage
 from splitcli.results.split import Branch, Problem
 from splitcli.search.nodes import Frontier
 from splitcli.search.params import SearchParams
-from splitcli.search.routing import cut_rules
+from splitcli.search.rules import cut_rules
 from splitcli.search.splitter import Splitter
 from splitcli.search.thresholds import MISSING_RIGHT
 from splitcli.stats.node_stats import NodeStats
