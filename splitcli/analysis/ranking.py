@@ -84,9 +84,9 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
                 note=note,
             )
         )
-    untested, limit = len(found) - len(chances), judge.limits(root)[0]
+    untested = len(found) - len(chances)
     found = [
-        replace(split, chance=chance, significant=bool(chance < limit) if judged else None)
+        replace(split, chance=chance, significant=chance < judge.limit if judged else None)
         for split, chance in zip(found, chances + [1.0] * untested, strict=True)
     ]
     ordered = _in_order(found, preferred.tolist() + [False] * untested, node)

@@ -34,9 +34,10 @@ class Judge:
     def __init__(self, splitter: Splitter, root: Frontier) -> None:
         self.dataset, self._binned, self._root = splitter.dataset, splitter.binned, root
 
-    def limits(self, nodes: Frontier) -> Array:
-        """A feature beats chance below this. The nodes of a depth share it by their rows."""
-        return SIGNIFICANCE / self.dataset.compared * nodes.totals.rows / self._root.totals.rows[0]
+    @property
+    def limit(self) -> float:
+        """A feature beats chance below this."""
+        return SIGNIFICANCE / self.dataset.compared
 
     def chances(self, nodes: Frontier, tested: Array) -> Array:
         """(features, nodes). A feature that is not `tested` gets 1."""

@@ -26,6 +26,7 @@ def ordered_chance(sums: Sums, excesses: Excesses) -> Array:
     return _least(
         _best_cut(running, excesses),
         _best_interval(running, excesses),
+        _trend(sums[:-1], excesses),
         (_tail(gaps, excesses), (missing.rows * filled.rows)[..., 0] > 0),
     )
 
@@ -54,7 +55,7 @@ def _deviance(one: Sums, other: Sums, excesses: Excesses) -> Array:
 
 
 def _part_deviances(one: Sums, other: Sums, excesses: Excesses) -> Array:
-    """How far two groups differ, in each part: z², damped as in Bennett's inequality."""
+    """How far two groups differ, in each part."""
     both = Sums(one.array + other.array)
     fraction = one.weight / (both.weight + TINY)
     difference = one.excess - fraction * both.excess
@@ -63,10 +64,30 @@ def _part_deviances(one: Sums, other: Sums, excesses: Excesses) -> Array:
     by_weight = one.squared_weight * (1 - fraction) ** 2 + other.squared_weight * fraction**2
     spread = np.maximum(by_rows, by_weight / (both.squared_weight + TINY))
     variance = np.where(by_rows > 0, spread * both.squared_excess.clip(0) + 1e-12, np.inf)
-    lean = (other.rows - one.rows) / both.rows.clip(1)
+    return _damped(difference, variance, (other.rows - one.rows) / both.rows.clip(1), excesses)
+
+
+def _damped(difference: Array, variance: Array, lean: Array, excesses: Excesses) -> Array:
+    """z², less what Bennett's inequality puts down to jumps. `lean` is how much of a row's jump
+    shows as skew: ±1 for a small group, and 0 between two halves."""
     jump = np.where(difference * lean > 0, excesses.jump_up, excesses.jump_down) * np.abs(lean)
     reach = (jump * np.abs(difference) / variance).clip(1e-4)
     return difference**2 / variance * 2 * ((1 + reach) * np.log1p(reach) - reach) / reach**2
+
+
+def _trend(sums: Sums, excesses: Excesses) -> _Tried:
+    """A steady rise with rank, which no one cut shows in full."""
+    total = sums.total()
+    rank = (sums.rows.cumsum(axis=-1) - sums.rows / 2) / total.rows.clip(1)
+    rank -= (rank * sums.weight).sum(axis=-1, keepdims=True) / (total.weight + TINY)
+    square = sums.apply(lambda array: array * rank**2).total()
+    by_weight = square.squared_weight / (total.squared_weight + TINY)
+    spread = np.maximum(square.rows / (total.rows - 1).clip(1), by_weight)
+    lean = (sums.rows * rank**3).sum(axis=-1, keepdims=True) / (square.rows + TINY)
+    difference = (sums.excess * rank).sum(axis=-1, keepdims=True)
+    deviance = _damped(difference, spread * total.squared_excess.clip(0) + 1e-12, lean, excesses)
+    chance = _tail((deviance * excesses.freedom).sum(axis=0)[..., 0], excesses)
+    return chance, np.count_nonzero(sums.rows, axis=-1) > 2
 
 
 def _best_cut(running: Sums, excesses: Excesses) -> _Tried:

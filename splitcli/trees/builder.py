@@ -41,12 +41,13 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
     sizes = (shape.max_depth, shape.max_leaves, shape.min_share, shape.ccp_alpha, shape.prune)
     by_default = all(size is None for size in sizes)
     if shape.prune:
-        dataset, options = with_copies_together(dataset), _for_validation(dataset, options)
+        dataset = with_copies_together(dataset)
+        options = _in_two(options, 1 if dataset.classes else VALIDATED_REGRESSION_LEAF)
     require_identifiers(dataset, options)
     splitter, root = Splitter(dataset), Frontier.root(dataset)
     careful = is_judged(root, options) and bool(by_default or shape.prune)
     if careful and by_default:
-        options = replace(options, min_leaf=options.min_leaf or DEFAULT_MIN_LEAF)
+        options = _in_two(options, DEFAULT_MIN_LEAF)
     # Under --raw, --min-leaf is as good a size as any.
     capped = by_default and not (options.raw and options.min_leaf)
     limits = Limits(
@@ -102,10 +103,10 @@ def _forced_feature(dataset: Dataset, name: str) -> int:
     return dataset.positions[name]
 
 
-def _for_validation(dataset: Dataset, options: SplitOptions) -> SplitOptions:
+def _in_two(options: SplitOptions, min_leaf: int) -> SplitOptions:
+    """Unless asked otherwise. A branch for every level would part levels that do not differ."""
     split = SplitMode.BINARY if options.split is SplitMode.AUTO else options.split
-    min_leaf = options.min_leaf or (1 if dataset.classes else VALIDATED_REGRESSION_LEAF)
-    return replace(options, split=split, min_leaf=min_leaf)
+    return replace(options, split=split, min_leaf=options.min_leaf or min_leaf)
 
 
 def _nodes(

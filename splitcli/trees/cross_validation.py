@@ -24,12 +24,11 @@ from splitcli.util.structs import struct
 # Strengths are fractions of the root's risk, so they mean the same in every fold.
 STRENGTHS = np.concatenate(([0], np.geomspace(1e-6, 1, 73)))
 SHRINKAGES = (0, 3, 10, 30, 100)
-# A tree is as good as the best if its error is within this fraction of it, or this many
-# standard errors.
-NEGLIGIBLE = 0.01
-STANDARD_ERRORS = 0.4
-MOST_FORGONE = 0.1  # of what the best tree gains over the root
-LUCKY_ROWS = 3  # a tree can save the error of so many rows by luck
+# A tree is as good as the best if it adds this fraction to its error, and forgoes at most this
+# fraction of what it gains; or if it adds no more than the error of so many rows.
+NEGLIGIBLE = 0.005
+MOST_FORGONE = 0.05
+LUCKY_ROWS = 1
 SIDE_BY_SIDE_ROWS = 400_000
 
 
@@ -71,7 +70,7 @@ def prune_by_validation(
     whole = plan.repeats * (root.weight[0] if dataset.classes else root.squares[0] or 1.0)
     losses, sizes = losses[:, judged] / whole, leaves[judged].astype(int).tolist()
     best = int((losses.min(axis=1) <= losses.min() + TIE).argmax())
-    choice = _choice(losses[best], rows, bool(dataset.classes))
+    choice = _choice(losses[best], rows)
     cut_back(layers, counts, judged[choice])
     if dataset.classes:
         accuracies = 1 - mistakes[judged] / whole
@@ -82,16 +81,11 @@ def prune_by_validation(
     return Pruning(plan.folds, plan.repeats, params.min_leaf, shrinkages[best], chosen, curve)
 
 
-def _choice(errors: Array, rows: int, classification: bool) -> int:
-    """The smallest tree that cannot be told from the best. The last is the root alone."""
+def _choice(errors: Array, rows: int) -> int:
+    """The smallest tree that is as good as the best. The last is the root alone."""
     least = max(errors.min(), 0)
-    # A row's Brier score is from 0 to 2. Residuals are taken to have the usual heavy tails.
-    spread = np.sqrt(least * max(2 - least, 0) / 2) if classification else 2 * least
-    allowance = max(NEGLIGIBLE * least, STANDARD_ERRORS * spread / rows**0.5)
-    # Where little can be predicted, all of it would be within that allowance.
-    allowance = min(allowance, MOST_FORGONE * (errors[-1] - least))
-    allowance = max(allowance, LUCKY_ROWS * least / rows, TIE)
-    return int(np.flatnonzero(errors <= least + allowance)[-1])
+    allowance = min(NEGLIGIBLE * least, MOST_FORGONE * (errors[-1] - least))
+    return int(np.flatnonzero(errors <= least + max(allowance, LUCKY_ROWS * least / rows, TIE))[-1])
 
 
 def _folds(dataset: Dataset, plan: Plan, rows: int) -> Iterator[tuple[Frontier, Frontier]]:

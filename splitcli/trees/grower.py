@@ -135,7 +135,7 @@ def _search(
     """Also the (feature, node) pairs that may be chosen on their merits."""
     eligible, cuts = params.searched[:, None], None
     if judge := limits.judge:
-        eligible = judge.chances(nodes, params.searched) < judge.limits(nodes)
+        eligible = judge.chances(nodes, params.searched) < judge.limit
         searched = params.searched if limits.competitors else eligible.sum(axis=1) > 0
         params = replace(params, searched=searched, need_all_features=True)
     if first:
