@@ -31,7 +31,6 @@ from splitcli.search.splitter import Splitter
 from splitcli.table.table import Table
 from splitcli.trees.model import TreeModel
 from splitcli.util.files import PathLike, write_text
-from splitcli.util.names import split_names
 from splitcli.util.text import quoted
 
 if TYPE_CHECKING:
@@ -209,8 +208,7 @@ def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeyw
     runtime = _runtime(options, TreeKeywords)
     splitting, shape = SplitOptions.of(options, target=target), TreeOptions.of(options)
     table = Table.of(data)
-    first = [table.find(name) for name in split_names(shape.first, table.positions)]
-    shape = replace(shape, first=first)
+    shape = replace(shape, first=table.find_all(shape.first))
     with runtime:
         model = build_tree(prepare(table, splitting), splitting, shape)
         tree = replace(Tree.of(model), conventions=table.conventions)

@@ -52,7 +52,7 @@ class FeatureNode:
 
     def cut_at(self, threshold: Threshold) -> Split | None:
         sides = _sides(self.feature.summary.missing > 0)
-        found = [self.measure(cut_rules(self.feature.name, threshold, side)) for side in sides]
+        found = [self.measure(cut_rules(self.feature, threshold, side)) for side in sides]
         return _better([split for split in found if split])
 
     def every_cut(self, min_leaf: int) -> tuple[Split, ...]:
@@ -77,7 +77,7 @@ class FeatureNode:
         cuts = (
             _better(
                 [
-                    self._split(cut_rules(feature.name, threshold, side), [left[at], right[at]])
+                    self._split(cut_rules(feature, threshold, side), [left[at], right[at]])
                     for side, (left, right) in groups.items()
                     if min(left[at].rows, right[at].rows) >= min_leaf
                 ]

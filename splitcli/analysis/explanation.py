@@ -50,7 +50,9 @@ class Explanation(Result):
 
     @property
     def split(self) -> Split:
-        return self.chosen or self.best
+        """Chance belongs to the column, whichever of its splits is shown."""
+        best = self.best
+        return replace(self.chosen or best, chance=best.chance, significant=best.significant)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -33,8 +33,6 @@ from splitcli.util.names import matches, unique_names
 from splitcli.util.text import counted, listed, quoted
 
 DRIFT_ALPHA = 0.001
-# The best of a number's many overlapping cuts is about as lucky as the best of this many.
-INDEPENDENT_CUTS = 100
 ACCEPT = "If the change is intended, leave the column out with --exclude"
 
 
@@ -187,11 +185,13 @@ def _difference(
 
     def measured(one: _Candidate) -> Difference:
         rows = Proportions(old=one.old, old_rows=before.rows, new=one.new, new_rows=now.rows)
-        chance = math.exp(min(rows.log_p + one.log_tries + math.log(4 * columns), 0))
-        return Difference(name, one.rule, one.old, one.new, size=abs(rows.rise), chance=chance)
+        chance = math.exp(rows.log_p) * one.tries if one.chance is None else one.chance
+        return Difference(
+            name, one.rule, one.old, one.new, abs(rows.rise), min(chance * columns, 1)
+        )
 
     old, new = before.summary[name].missing, now.summary[name].missing
-    gaps = measured(_Candidate(Rule(name, levels=(), missing=True), old, new, log_tries=0))
+    gaps = measured(_Candidate(Rule(name, levels=(), missing=True), old, new, tries=4))
     found = _commonest_level(name, before, now) if split is None else _grown(split, before, now)
     if found is None:
         note = "its values move on" if split is None else "the same in both"
@@ -205,7 +205,8 @@ class _Candidate(NamedTuple):
     rule: Rule
     old: int  # the rows that pass it
     new: int
-    log_tries: float  # of how many rules it is the best
+    chance: float | None = None  # its column's, if that was searched
+    tries: int = 1  # if not, of how many one-sided tests it is the best
 
 
 def _grown(split: Split, before: _Sample, now: _Sample) -> _Candidate | None:
@@ -215,10 +216,7 @@ def _grown(split: Split, before: _Sample, now: _Sample) -> _Candidate | None:
     branch = max(split.branches, key=lambda one: one.group.counts[1] - one.group.counts[0])
     old_weight, new_weight = (1, 1) if before.rows == now.rows else (now.rows, before.rows)
     old, new = map(round, np.divide(branch.group.counts, (old_weight, new_weight)).tolist())
-    levels = sum(len(one.rule.levels or ()) + one.rule.missing for one in split.branches)
-    if split.kind is Kind.CATEGORICAL:
-        return _Candidate(branch.rule, old, new, log_tries=(levels - 2) * math.log(2))
-    return _Candidate(branch.rule, old, new, log_tries=math.log(INDEPENDENT_CUTS))
+    return _Candidate(branch.rule, old, new, split.chance)
 
 
 def _commonest_level(name: str, before: _Sample, now: _Sample) -> _Candidate | None:
@@ -232,7 +230,7 @@ def _commonest_level(name: str, before: _Sample, now: _Sample) -> _Candidate | N
     old, new = (np.array(level_rows(s.parts, s.names[name], levels)[:-1]) for s in samples)
     at = int(np.abs(old / before.rows - new / now.rows).argmax())
     rule = Rule(name, levels=(levels[at],))
-    return _Candidate(rule, int(old[at]), int(new[at]), math.log(INDEPENDENT_CUTS))
+    return _Candidate(rule, int(old[at]), int(new[at]), tries=round(4 / LARGE_SHIFT))
 
 
 def _finding(one: Difference, old_rows: int, new_rows: int) -> Finding:

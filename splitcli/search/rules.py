@@ -27,7 +27,7 @@ def branch_rules(
     for split, index, side in zip(*(array.tolist() for array in about), strict=True):
         feature, start = dataset.features[index], splits.branches.starts[split]
         if feature.ordered:
-            rules.append(cut_rules(feature.name, thresholds.get(split), side, feature.summary.flag))
+            rules.append(cut_rules(feature, thresholds.get(split), side))
             continue
         own = _level_rules(feature, *splits.levels(split))
         # Only the branch that takes unseen levels may be written as "not".
@@ -40,10 +40,12 @@ def branch_rules(
     return rules
 
 
-def cut_rules(name: str, threshold: Threshold | None, side: int, flag: bool = False) -> list[Rule]:
+def cut_rules(feature: Feature, threshold: Threshold | None, side: int) -> list[Rule]:
+    name = feature.name
     if threshold is None:
         assert side != NONE_MISSING
         return [Rule(name), Rule(name, levels=(), missing=True)]
+    flag = feature.summary.flag and bool(0 <= threshold < 1)
     return [
         Rule(name, at_most=threshold, missing=side == MISSING_LEFT, flag=flag),
         Rule(name, above=threshold, missing=side == MISSING_RIGHT, flag=flag),
