@@ -21,7 +21,7 @@ from splitcli.util.text import quoted
 FORMAT_VERSION = 1  # of the JSON that commands print
 MAX_DEPTH = 400  # Nested JSON any deeper overflows the stack of common parsers.
 DEFAULT_LEAVES = 20
-DEFAULT_MIN_LEAF = 10
+DEFAULT_MIN_LEAF = 7
 FEWEST_JUDGED = 50  # rows; a smaller table gets the textbook answer
 
 

@@ -84,12 +84,10 @@ class Judge:
         dataset = self.dataset
         if not dataset.classes:
             return target_codes(dataset, self._root)
-        # The commonest classes stay apart.
-        places, half = np.arange(dataset.classes), MOST_OUTCOMES // 2
-        groups = np.empty(dataset.classes, np.uint8)
-        groups[np.argsort(-self._root.totals.counts[:, 0].astype(np.float32), kind="stable")] = (
-            np.where(places < half, places, half + places % half)
-        )
+        # Rounded, so that the order of the rows cannot break a tie between weights.
+        weights = self._root.totals.proportions[:, 0].round(9)
+        place, apart = np.argsort(np.argsort(-weights, kind="stable")), MOST_OUTCOMES // 2
+        groups = np.where(place < apart, place, apart + place % apart).astype(np.uint8)
         return dataset.coded_rows.map(partial(_class_groups, groups))
 
 
@@ -130,9 +128,7 @@ def _add_up(
 
     def column(wide: bool, slot: int, width: int) -> tuple[Array, int]:
         codes = node_rows.of((quantiles if wide and quantiles is not None else coded.codes)[slot])
-        return codes % width if width > MOST_CELLS // MOST_OUTCOMES and codes.max(
-            initial=0
-        ) >= width else codes, width
+        return codes % width if codes.max(initial=0) >= width else codes, width
 
     columns = (column(*source) for source in sources)
     return list(excesses.add_up(columns, node_rows.node, outcome, weight))

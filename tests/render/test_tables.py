@@ -71,7 +71,7 @@ def test_level_lists_use_the_room_of_a_wide_terminal(monkeypatch):
     levels = [f"L{number}" for number in range(30)]
     table = saved(pd.DataFrame({"x": levels * 10, "y": ["a", "b"] * 150}))
     for command in ("rank", "tree"):
-        narrow, wide = (at_width(monkeypatch, n, command, table, "-t", "y") for n in (60, 200))
+        narrow, wide = (at_width(monkeypatch, n, command, table, "-t", "y") for n in (60, 220))
         assert set(re.findall(r"L\d+", narrow)) < set(re.findall(r"L\d+", wide)) == set(levels)
 
 

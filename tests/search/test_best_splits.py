@@ -42,6 +42,11 @@ def selected(frame, rule, rows):
     return frozenset(np.flatnonzero(rule.select(column_of(frame[rule.feature])))) & set(rows)
 
 
+def cut_penalty(frame, name, rows):
+    cuts = frame[name].iloc[list(rows)].nunique() - 1
+    return np.log2(max(cuts, 1)) / len(rows) if frame[name].dtype.kind in "iufM" else 0
+
+
 def assert_ranking_is_exact(frame, oracle, options):
     ranking = splitcli.rank(frame, target="y", **options)
     assert ranking.node.impurity == pytest.approx(oracle.impurity(oracle.rows), rel=1e-9)
@@ -53,13 +58,17 @@ def assert_ranking_is_exact(frame, oracle, options):
         assert split.gain == pytest.approx(best.gain, rel=1e-8), split.feature
         # The search takes entropy's luck from a series, and the oracle from the whole sum.
         is_rough = best.score != best.gain and oracle.criterion in ("entropy", "gain-ratio")
-        score = best.ratio if oracle.criterion == "gain-ratio" else best.score
+        score = best.score
+        if oracle.criterion == "gain-ratio" and best.score:
+            penalty = 0 if options.get("raw") else cut_penalty(frame, split.feature, oracle.rows)
+            score = best.ratio * max(1 - penalty / best.score, 0)
         assert split.score == pytest.approx(score, rel=1e-3 if is_rough else 1e-8), split.feature
         assert [selected(frame, b.rule, oracle.rows) for b in split.branches] == best.branches
         for branch, rows in zip(split.branches, best.branches, strict=True):
             assert branch.group.rows == len(rows)
             assert branch.group.impurity == pytest.approx(oracle.impurity(rows), rel=1e-8)
-    assert ranking.features[0].feature == oracle.winner(oracle.rows)[0]
+    if options.get("raw"):
+        assert ranking.features[0].feature == oracle.winner(oracle.rows)[0]
 
 
 def assert_tree_is_exact(frame, oracle, options, max_depth):

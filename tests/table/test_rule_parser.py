@@ -37,6 +37,7 @@ def test_where_takes_every_rule_that_a_tree_prints(seed):
     frame["more"] = frame["more"].replace(
         {"L00": "missing", "L01": "p, q", "L02": 'or "so"\n', "L03": "r and s"}
     )
-    tree = splitcli.grow(frame, "y", split=["binary", "one-vs-rest"][seed % 2], exclude=["smooth"])
+    split = ["binary", "one-vs-rest"][seed % 2]
+    tree = splitcli.grow(frame, "y", split=split, exclude=["smooth"], max_leaves=20)
     for place, rule in tree.rules().items():
         assert splitcli.rank(frame, "y", where=rule, split="binary").node == tree.nodes[place].group

@@ -10,7 +10,7 @@ import splitcli
 @pytest.mark.parametrize("alpha", [0.001, 0.004, 0.02, 1])
 def test_ccp_alpha_gives_the_subtree_of_least_cost(alpha):
     frame = random_table(1, 300, "gini")
-    full = splitcli.grow(frame, "y", min_leaf=1)
+    full = splitcli.grow(frame, "y", max_depth=400)
 
     def cost(node):
         return node.group.impurity * node.group.weight / full.root.group.weight + alpha
@@ -40,3 +40,12 @@ def test_a_shrunk_leaf_prints_what_it_predicts():
     assert tree.pruning.shrinkage > 0
     assert set(tree.predict(frame)) == set(tree.to_frame()["prediction"])
     assert tree.tested(frame).test.measures["r2"] == pytest.approx(tree.fit)
+
+
+def test_cross_validation_keeps_a_split_that_changes_only_a_rate():
+    churned = np.concatenate([np.arange(1000) < count for count in (10, 190)])
+    frame = pd.DataFrame({"plan": np.repeat(["a", "b"], 1000), "y": churned})
+    tree = splitcli.grow(frame.assign(noise=np.random.default_rng(0).random(2000)), "y", prune="cv")
+    assert [leaf.group.counts[1] for leaf in tree.leaves] == [10, 190]
+    assert tree.pruning.chosen.brier == pytest.approx(0.0099 + 0.1539, abs=0.001)
+    assert tree.pruning.chosen.score == pytest.approx(0.9)

@@ -25,10 +25,8 @@ STANDOUT_MARGIN = 6
 class Luck:
     """What a branch for every level gains, and would gain if the target were shuffled."""
 
-    segments: Segments
+    levels: LevelStats
     # By level:
-    rows: Array
-    fraction: Array  # of its node's weight
     level_share: Array
     level_luck: Array
     # By segment:
@@ -53,8 +51,7 @@ class Luck:
             sizes = (np.square(weight) / squared_weights).clip(1, levels.rows)
             size = (np.square(total) / segments.sum(squared_weights)).clip(1, scorer.total.rows)
         proportions, bias = scorer.total.parts / total, scorer.criterion.bias
-        fraction = weight / segments.repeat(total)
-        hidden = fraction * bias(proportions, segments.owner, sizes)
+        hidden = weight / segments.repeat(total) * bias(proportions, segments.owner, sizes)
         hidden_overall = bias(proportions, np.arange(len(segments)), size)
         luck = (segments.sum(hidden) - hidden_overall) / np.maximum(1 - hidden_overall, 1e-12)
         luck = luck.clip(0, 1)
@@ -62,7 +59,7 @@ class Luck:
         classes = np.maximum(np.count_nonzero(scorer.total.parts, axis=0), 2)
         freedom = np.maximum((segments.lengths - 1) * (classes - 1), 1)
         luck *= 1 + (1 - luck) * np.sqrt(2 / freedom)
-        return cls(segments, levels.rows, fraction, shares, hidden, segments.sum(shares), luck)
+        return cls(LevelStats(segments, levels, scorer), shares, hidden, segments.sum(shares), luck)
 
     @property
     def reliability(self) -> Array:
@@ -74,11 +71,21 @@ class Luck:
     @property
     def unreliable_levels(self) -> Array:
         """Those so small that their differences are more luck than real, unless they stand out."""
-        repeat = self.segments.repeat
-        real = repeat(self.share - self.luck) * self.fraction
-        luckiest = repeat(2 * np.log(self.segments.lengths) + STANDOUT_MARGIN) * self.level_luck
-        stands_out = (self.level_share > luckiest) & (self.rows >= STANDOUT_ROWS)
-        return (real < self.level_luck) & ~stands_out
+        segments, sums, scorer = self.levels.segments, self.levels.sums, self.levels.scorer
+        luckiest = segments.repeat(2 * np.log(segments.lengths) + STANDOUT_MARGIN) * self.level_luck
+        ordinary = (self.level_share <= luckiest) | (sums.rows < STANDOUT_ROWS)
+
+        def among_ordinary(array: Array) -> Array:
+            return segments.sum(array * ordinary)
+
+        # How they differ from each other; that all differ from one great level says nothing.
+        together = sums.apply(among_ordinary)
+        weight = np.maximum(together.weight, 1)
+        luck = self.luck * among_ordinary(self.level_luck) / segments.sum(self.level_luck)
+        apart = among_ordinary(self.level_share) - scorer.branch_shares(
+            replace(together, weights=weight)
+        )
+        return ordinary & (segments.repeat((apart - luck) / weight) * sums.weight < self.level_luck)
 
 
 def _without_class_weights(
