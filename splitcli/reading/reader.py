@@ -15,15 +15,13 @@ from splitcli.options import ReadOptions
 from splitcli.partitions.base import Partitions
 from splitcli.partitions.runtime import Runtime
 from splitcli.partitions.threads import stage
-from splitcli.reading.csv.delimited import open_delimited
 from splitcli.reading.inference.artefacts import real_columns
 from splitcli.reading.inference.evidence import DAY_FIRST, MONTH_FIRST, Evidence, TableEvidence
 from splitcli.reading.inference.frames import FrameBuilder
 from splitcli.reading.inference.kinds import Decision, KindInference
 from splitcli.reading.inference.untyped import ParseOptions, ReadTask, Untyped, read_partition
-from splitcli.reading.pieces import OpenedFile
+from splitcli.reading.opening import open_files
 from splitcli.reading.planning import plan
-from splitcli.reading.source import open_source
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.table.table import Table
@@ -67,9 +65,7 @@ def read_files(
     stage("Reading")
     expected = expected or Expected()
     earlier = expected.conventions
-    if not paths or list(paths).count("-") > 1:
-        raise SplitError("name at least one file, and standard input (-) at most once.")
-    files = [_open(path, options, runtime) for path in paths]
+    files = open_files(paths, options, runtime)
     first, names = files[0], unique_names(files[0].names)
     source = first.name + (f" and {counted(len(files) - 1, 'more file')}" if files[1:] else "")
     positions = {name: at for at, name in enumerate(names)}
@@ -141,26 +137,6 @@ def _settle(
 def _known(expected: Expected, positions: dict[str, int]) -> dict[str, Kind]:
     found = ((matches(name, positions), kind) for name, kind in expected.kinds.items())
     return {names[0]: kind for names, kind in found if len(names) == 1 and kind is not Kind.EMPTY}
-
-
-def _open(path: PathLike, options: ReadOptions, runtime: Runtime) -> OpenedFile:
-    source = open_source(path, runtime)
-    container = source.container
-    if options.sheet is not None and container != "workbook":
-        raise SplitError(f"{source.name} is not a workbook. Drop --sheet.")
-    if container == "parquet":
-        from splitcli.reading.parquet import open_parquet
-
-        return open_parquet(source)
-    if container is None:
-        return open_delimited(source, options, runtime)
-    from splitcli.reading.workbook import sheet_as_csv
-
-    text, sheet, notes = sheet_as_csv(source, options.sheet, options.decimal or ".")
-    opened = open_delimited(text, replace(options, sep=",", encoding="utf-8"), runtime)
-    about = {key: opened.about[key] for key in ("header", "lines_above", "lines_below")}
-    about = {"format": "workbook", "sheet": sheet} | about
-    return replace(opened, notes=notes + opened.notes, about=about)
 
 
 def _forced(options: ReadOptions, positions: dict[str, int], source: str) -> dict[str, Kind]:

@@ -29,5 +29,7 @@ def test_a_weight_gains_what_repeated_rows_gain(criterion):
 
 def test_the_answer_is_the_same_on_any_number_of_threads(route):
     frame = random_table(2, 500, "variance", weighted=True)
-    one, many = (splitcli.grow(frame, "y", weight="w", jobs=n, max_leaves=20).to_dict() for n in (1, 5))
+    one, many = (
+        splitcli.grow(frame, "y", weight="w", jobs=n, max_leaves=20).to_dict() for n in (1, 5)
+    )
     assert one == many
