@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import Field, dataclass, fields
 from inspect import Parameter, signature
-from typing import Annotated, Any, Literal
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import typer
 
@@ -88,3 +89,31 @@ def _flag(name: str, kind: Any, field: Field[Any], panel: Panel) -> tuple[Panel,
     return panel, Parameter(
         name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, declared]
     )
+
+
+def convert_plainly(parameter: Any, annotation: Any) -> None:
+    """Typer would convert the value with pydantic, whose import is a seventh of a short run."""
+    kind, *_ = get_args(annotation)
+    kind = get_args(kind)[0] if get_origin(kind) in (Union, UnionType) else kind
+    in_full = parameter.process_value
+
+    def process_value(context: typer.Context, value: Any) -> Any:
+        try:
+            value = _converted(kind, value)
+        except ValueError:
+            return in_full(context, value)  # It words the complaint.
+        if parameter.required and not value:
+            return in_full(context, value)
+        return parameter.callback(context, parameter, value) if parameter.callback else value
+
+    parameter.process_value = process_value
+
+
+def _converted(kind: Any, value: Any) -> Any:
+    if value is None or type(value) is kind:
+        return value
+    if get_origin(kind) is list and not isinstance(value, str):
+        return [_converted(get_args(kind)[0], item) for item in value]
+    if kind in (int, float) and isinstance(value, str):
+        return kind(value)
+    return get_args(kind)[get_args(kind).index(value)]

@@ -13,6 +13,7 @@ import typer
 
 from splitcli._version import __version__
 from splitcli.cli.config import Invocation
+from splitcli.cli.flags import convert_plainly
 from splitcli.cli.terminal import Failed, say, write
 from splitcli.errors import SplitError
 
@@ -58,21 +59,23 @@ def build(names: Iterable[str] = COMMANDS) -> Any:
     """The command group, with only the commands named."""
     app = typer.Typer(context_settings=_HELP, epilog=EXAMPLES)
     app.callback()(_top_level)
-    for name in names:
-        module = import_module(f"splitcli.cli.commands.{name}")
+    modules = {name: import_module(f"splitcli.cli.commands.{name}") for name in names}
+    for name, module in modules.items():
         examples = "\n\n".join(f"splitcli {name} {example}" for example in module.EXAMPLES)
         settings = getattr(module, "SETTINGS", None)
         app.command(name, epilog=f"Examples:\n\n{examples}", context_settings=settings)(
             module.command
         )
     group: Any = typer.main.get_command(app)
-    for command in (group, *group.commands.values()):
+    for name, command in (("", group), *group.commands.items()):
+        declared = (modules[name].command if name else _top_level).__annotations__
         for parameter in (
             *command.params,
             command.get_help_option(typer.Context(command, **_HELP)),
         ):
             if getattr(parameter, "is_flag", False):
                 parameter.metavar = ""  # Typer would show <bool>, as if it took a value.
+            convert_plainly(parameter, declared.get(parameter.name, Annotated[bool, None]))
     return group
 
 

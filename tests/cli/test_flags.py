@@ -1,10 +1,13 @@
 """The flags and the Python interface's keywords agree with the option records."""
 
+import subprocess
+import sys
 from dataclasses import fields
 from inspect import signature
 from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
+from conftest import TENNIS
 
 from splitcli import api
 from splitcli.cli.main import build
@@ -45,3 +48,10 @@ def test_type_checkers_know_every_choice(function):
         kind = keywords[name]
         literals = [one for one in (kind, *get_args(kind)) if get_origin(one) is Literal]
         assert [c for one in literals for c in get_args(one)] == list(DECLARED[name].choices), name
+
+
+def test_a_valid_command_does_not_wait_for_pydantic():
+    arguments = ["tree", str(TENNIS), "-t", "play", "--max-depth", "2", "-f", "json", "--na", "x"]
+    code = f"import sys; from splitcli.cli.main import run; run({arguments}); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "pandas" in loaded and "pydantic" not in loaded
