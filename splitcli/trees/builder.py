@@ -33,6 +33,8 @@ from splitcli.util.text import counted, quoted
 
 # Under --prune cv, a mean of fewer rows than this predicts badly however the tree is cut back.
 VALIDATED_REGRESSION_LEAF = 3
+# There, luck with a few rare rows could take the top of the tree from a modest, real effect.
+VALIDATED_JUDGED_DEPTHS = 3
 
 _Arrival = tuple[Rule | None, NodeSummary]
 
@@ -55,7 +57,8 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
         DEFAULT_LEAVES if capped else shape.max_leaves,
         shape.min_share or 0.0,
         first=tuple(_forced_feature(dataset, name) for name in shape.first),
-        judge=Judge(splitter, root) if careful and by_default else None,
+        judge=Judge(splitter, root) if careful else None,
+        judged_depths=None if by_default else VALIDATED_JUDGED_DEPTHS,
     )
     skipped = identifiers(splitter, options)
     params = replace(
@@ -71,9 +74,9 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
     layers = grow_layers(splitter, thorough, with_rivals, root)
     if limits.first and not np.isinf(layers[0].priority[0]):
         raise SplitError(
-            f"--first {quoted(dataset.features[limits.first[0]].name)} cannot split the root into "
-            f"branches of at least {counted(params.min_leaf, 'row')} within the tree's limits. "
-            "Choose another column, or loosen --min-leaf or the size."
+            f"--first {quoted(dataset.features[limits.first[0]].name)} cannot split the root: it "
+            f"has one value, levels too small to trust, or no branches of "
+            f"{counted(params.min_leaf, 'row')}. Choose another, or give --max-depth."
         )
     pruning = prune_by_validation(splitter, params, limits, layers) if shape.prune else None
     if shape.ccp_alpha:

@@ -14,7 +14,7 @@ from splitcli.search.params import SearchParams
 from splitcli.search.splitter import Splitter
 from splitcli.stats.node_stats import NodeStats
 from splitcli.stats.ties import TIE
-from splitcli.trees.grower import Layer, Limits, grow_layers
+from splitcli.trees.grower import Layer, Limits, Stop, grow_layers
 from splitcli.trees.model import Candidate, Pruning
 from splitcli.trees.pruning import cut_back, lifetimes, over_leaves
 from splitcli.util.arrays import Array, batches, mix
@@ -53,7 +53,7 @@ def prune_by_validation(
     losses, mistakes = np.zeros((len(shrinkages), size)), np.zeros(size)
     for training, held_out in _folds(dataset, plan, rows):
         forest = grow_layers(splitter, params, limits, training)
-        counts = lifetimes(forest, _relative_risks(forest), STRENGTHS)
+        counts = _lifetimes(forest)
         tested = list(_follow(dataset, forest, held_out))
         for loss, shrinkage in zip(losses, shrinkages, strict=True):
             errors = list(map(_squared_errors, tested, _estimates(forest, shrinkage)))
@@ -61,7 +61,7 @@ def prune_by_validation(
         if dataset.classes:
             errors = list(map(_mistakes, tested, predictions(forest, 0)))
             mistakes += over_leaves(forest, counts, errors, size)
-    counts = lifetimes(layers, _relative_risks(layers), STRENGTHS)
+    counts = _lifetimes(layers)
     leaves = over_leaves(layers, counts, [np.ones(len(count)) for count in counts], size).round()
     # Each subtree is judged at the middle of the strengths that give it; the root, at the last.
     subtrees = Segments.of(leaves)
@@ -124,6 +124,17 @@ def _follow(dataset: Dataset, layers: list[Layer], nodes: Frontier) -> Iterator[
         if layer.chosen is not None and layer.children is not None:
             splits = layer.chosen.splits.for_new_rows(dataset, layer.children)
             nodes, _ = splits.apply(dataset, nodes, layer.chosen.nodes)
+
+
+def _lifetimes(layers: list[Layer]) -> list[Array]:
+    """The splits that beat chance go last, so that the tree of those alone is a candidate. By risk
+    they might go first: cutting off one rare row by luck can save more."""
+    counts = lifetimes(layers, _relative_risks(layers), STRENGTHS)
+    sure = np.ones(len(counts[0]), bool)
+    for layer, count in zip(layers, counts, strict=True):
+        sure = sure[layer.parent] & layer.beats_chance & (layer.stop == Stop.SPLIT)
+        count[sure] = np.maximum(count[sure], len(STRENGTHS) - 1)
+    return counts
 
 
 def _relative_risks(layers: list[Layer]) -> list[Array]:

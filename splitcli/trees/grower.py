@@ -43,7 +43,9 @@ class Limits:
     min_share: float = 0.0
     competitors: int = 0
     first: tuple[int, ...] = ()  # the feature to split on at each of the first depths
-    judge: Judge | None = None  # if only splits that beat chance may be made
+    judge: Judge | None = None
+    # At so many depths a feature that beats chance goes first. With None, no other may split.
+    judged_depths: int | None = None
 
 
 @dataclass
@@ -58,6 +60,7 @@ class Layer:
     # What a split would do for the whole tree: score × weight. Zero where there is none, and
     # infinite where it is forced.
     priority: Array
+    beats_chance: Array  # whether its split is known to
     chosen: ScoredSplits | None = None
     children: ChildStats | None = None
     competitors: list[tuple[ScoredSplits, ChildStats]] = field(default_factory=list)
@@ -98,7 +101,9 @@ def _expand(
         totals, impurity = nodes.totals, params.criterion.impurity(nodes.totals)
         stop = np.where(impurity > 0, Stop.MAX_DEPTH, Stop.PURE)
         parent = root if nodes.parent is None else nodes.parent
-        layer = Layer(totals, impurity, parent, root, stop, np.zeros(len(totals)))
+        layer = Layer(
+            totals, impurity, parent, root, stop, np.zeros(len(stop)), np.zeros(len(stop), bool)
+        )
         first = limits.first[len(layers) : len(layers) + 1]
         layers.append(layer)
         if (
@@ -109,9 +114,11 @@ def _expand(
             stop[(impurity > 0) & (len(layers) <= limits.max_depth)] = Stop.NO_GAIN
             return layers
         stage(f"Growing level {len(layers)}")
-        best, eligible = _search(splitter, params, limits, nodes, first, parents)
-        parents = None if first or limits.judge else best.histograms
-        leader = _decide(layer, best, eligible, first, limits)
+        judge = limits.judge if len(layers) <= (limits.judged_depths or np.inf) else None
+        significant = judge.chances(nodes, params.searched) < judge.limit if judge else None
+        best = _search(splitter, params, limits, nodes, first, significant, parents)
+        parents = None if first or judge else best.histograms
+        leader = _decide(layer, best, params.searched[:, None], significant, first, limits)
         expanded = np.flatnonzero(layer.priority if attempts is None else _due(layers, attempts))
         if not len(expanded):
             return layers
@@ -130,31 +137,38 @@ def _search(
     limits: Limits,
     nodes: Frontier,
     first: tuple[int, ...],
+    significant: Array | None,
     parents: ParentHistograms | None,
-) -> tuple[BestSplits, Array]:
-    """Also the (feature, node) pairs that may be chosen on their merits."""
-    eligible, cuts = params.searched[:, None], None
-    if judge := limits.judge:
-        eligible = judge.chances(nodes, params.searched) < judge.limit
-        searched = params.searched if limits.competitors else eligible.sum(axis=1) > 0
-        params = replace(params, searched=searched, need_all_features=True)
+) -> BestSplits:
+    cuts = None
+    if significant is not None:
+        params = replace(params, need_all_features=True)
+        if limits.judged_depths is None and not limits.competitors:
+            params = replace(params, searched=significant.sum(axis=1) > 0)
     if first:
-        forced = np.arange(len(eligible)) == first[0]
-        params = replace(
-            params,
-            searched=params.searched | forced,
-            corrected=params.corrected & ~forced,
-            need_all_features=True,
-        )
-        cuts = BestCuts(len(eligible), len(nodes.totals), must_gain=False)
-    return splitter.search(nodes, params, cuts, parents), eligible
+        forced = np.arange(len(params.searched)) == first[0]
+        params = replace(params, searched=params.searched | forced, need_all_features=True)
+        cuts = BestCuts(len(forced), len(nodes.totals), must_gain=False)
+    return splitter.search(nodes, params, cuts, parents)
 
 
 def _decide(
-    layer: Layer, best: BestSplits, eligible: Array, first: tuple[int, ...], limits: Limits
+    layer: Layer,
+    best: BestSplits,
+    searched: Array,
+    significant: Array | None,
+    first: tuple[int, ...],
+    limits: Limits,
 ) -> Array:
     """Set each node's stop and priority, and return its feature."""
-    leader, forced = best.leader(eligible), np.zeros(len(layer.totals), bool)
+    leader, forced = best.leader(searched), np.zeros(len(layer.totals), bool)
+    by_chance = forced
+    if significant is not None:
+        surest = best.leader(significant)
+        layer.beats_chance = surest >= 0
+        if limits.judged_depths is None:
+            leader, by_chance = surest, significant.sum(axis=0) == 0
+        leader = np.where(layer.beats_chance, surest, leader)
     if first:
         forced = best.possible[first[0]]
         leader[forced] = first[0]
@@ -162,7 +176,7 @@ def _decide(
     reasons = {
         Stop.SPLIT: forced,
         Stop.PURE: layer.impurity == 0,
-        Stop.CHANCE: (limits.judge is not None) & ~eligible.any(axis=0),
+        Stop.CHANCE: by_chance,
         Stop.MIN_LEAF: layer.totals.rows < 2 * best.params.min_leaf,
         Stop.NO_GAIN: leader < 0,
         Stop.MIN_SHARE: best.share[pair] < limits.min_share - TIE,

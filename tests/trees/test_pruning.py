@@ -49,3 +49,11 @@ def test_cross_validation_keeps_a_split_that_changes_only_a_rate():
     assert [leaf.group.counts[1] for leaf in tree.leaves] == [10, 190]
     assert tree.pruning.chosen.brier == pytest.approx(0.0099 + 0.1539, abs=0.001)
     assert tree.pruning.chosen.score == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cross_validation_keeps_a_modest_effect_on_a_rare_class_among_noise(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(2000, 5))).assign(flag=np.repeat([0, 1], 1000))
+    frame["y"] = np.concatenate([np.arange(1000) < count for count in (30, 75)])
+    assert list(splitcli.grow(frame, "y", prune="cv").kinds) == ["flag"]
