@@ -211,7 +211,7 @@ def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeyw
     shape = replace(shape, first=table.find_all(shape.first))
     with runtime:
         model = build_tree(prepare(table, splitting), splitting, shape)
-        tree = replace(Tree.of(model), conventions=table.conventions)
+        tree = replace(Tree.of(model), conventions=table.conventions.mending_only(model.kinds))
         return tree if test is None else tree.tested(test)
 
 

@@ -19,11 +19,12 @@ from splitcli.reading.inference.artefacts import real_columns
 from splitcli.reading.inference.evidence import DAY_FIRST, MONTH_FIRST, Evidence, TableEvidence
 from splitcli.reading.inference.frames import FrameBuilder
 from splitcli.reading.inference.kinds import Decision, KindInference
+from splitcli.reading.inference.mending import mending_of
 from splitcli.reading.inference.untyped import ParseOptions, ReadTask, Untyped, read_partition
 from splitcli.reading.opening import open_files
 from splitcli.reading.planning import plan
 from splitcli.table.columns import Kind
-from splitcli.table.conventions import NO_CONVENTIONS, Conventions
+from splitcli.table.conventions import NO_CONVENTIONS, Conventions, Mending
 from splitcli.table.table import Table
 from splitcli.util.files import PathLike
 from splitcli.util.names import find_names, matches, unique_names
@@ -93,6 +94,10 @@ def read_files(
     kept, column_notes = real_columns(first.names, names, evidence, decisions, forced | known)
     markers = _markers(evidence, decisions) - set(expected.levels)
     builder = FrameBuilder({at: decisions[at] for at in kept}, markers, parsing.na)
+    mended = {
+        names[at]: mending_of(evidence.columns[at], decisions[at], markers, parsing.na)
+        for at in kept
+    }
     notes = [note for file in files for note in file.notes]
     notes += [f"{source}: left out {counted(n, noun)}." for noun, n in evidence.left_out.items()]
     return Table(
@@ -112,6 +117,7 @@ def read_files(
             day_first=inference.proved(DAY_FIRST),
             month_first=inference.proved(MONTH_FIRST),
             date_format=parsing.date_format,
+            mended={name: one for name, one in mended.items() if one != Mending()},
         ),
     )
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -30,18 +31,36 @@ class Conventions:
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> Conventions:
         """From the `attrs` of a DataFrame, which may have none."""
-        lists = (
-            tuple(record.get(key, ())) for key in ("missing_markers", "day_first", "month_first")
-        )
-        markers, day_first, month_first = lists
-        return cls(markers, day_first, month_first, record.get("date_format"))
+        own = {key: _tuples(record[key]) for key in vars(NO_CONVENTIONS) if key in record}
+        own["mended"] = {name: Mending(**one) for name, one in own.get("mended", {}).items()}
+        return replace(NO_CONVENTIONS, **own)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            key: list(v) if isinstance(v, tuple) else v
-            for key, v in vars(self).items()
-            if key != "mended"
+        """Keys that have a default are left out while they are empty."""
+        record = vars(self) | {
+            "mended": {
+                name: {key: value for key, value in vars(one).items() if value}
+                for name, one in self.mended.items()
+            }
         }
+        return {key: _lists(value) for key, value in record.items() if value or key in _ALWAYS}
+
+    def mending_only(self, columns: Container[str]) -> Conventions:
+        """`mended` names cells, so it is kept only where it is needed."""
+        return replace(self, mended={n: one for n, one in self.mended.items() if n in columns})
 
 
-NO_CONVENTIONS = Conventions.from_dict({})
+def _tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _tuples(one) for key, one in value.items()}
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _lists(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _lists(one) for key, one in value.items()}
+    return list(map(_lists, value)) if isinstance(value, tuple) else value
+
+
+_ALWAYS = ("missing_markers", "day_first", "month_first", "date_format")
+NO_CONVENTIONS = Conventions((), (), (), None)

@@ -86,6 +86,10 @@ class Baseline(Result):
     conventions: Conventions = NO_CONVENTIONS
     notes: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        # What was mended would name rare levels.
+        object.__setattr__(self, "conventions", self.conventions.mending_only(()))
+
     @property
     def kinds(self) -> dict[str, Kind]:
         columns = (self.target, *self.columns)

@@ -41,6 +41,8 @@ _FORMS = [
 ]
 _EITHER_WAY = _FORMS[-2:]
 _ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?$"
+_ZONED_ISO = rf"{_ISO[:-1]}\d*(?:Z| ?[-+]\d\d(?::?\d\d)?)?$"
+_ZONED = rf"(?i):\d\d[^-+]*(?:[-+]\d[\d:]*|{'|'.join(_ZONE_HOURS)})$"
 # Text that is worth trying: it starts like a number, a month or a weekday, and has a digit.
 _WORDS = r"[acr]\$|us[$d]|eur|gbp|chf|jpy|kr|zł|kč|mon|tue|wed|thu|fri|sat|sun|" + "|".join(_MONTHS)
 LIKELY = rf"(?i)^(?:[-+−–(.,\d０-９$€£¥￥₹₩₽₺₪¢∞]|inf|(?:{_WORDS}).*\d)"
@@ -53,6 +55,8 @@ class Dates:
     day_first: Array
     month_first: Array
     ambiguous: Array  # both readings fit, and the text does not say which date it is
+    dressed: bool  # some are not in ISO form
+    zoned: bool
 
 
 def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
@@ -67,6 +71,7 @@ def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
         except pa.ArrowInvalid:
             pass  # An impossible date: the general forms will single it out.
     month_first, maybe_year_first = day_first.copy(), np.zeros(len(texts), bool)
+    not_iso = left if date_format is None else np.arange(len(texts))
     left = left[flags(texts.take(left), r"\d[-/.年 ] ?\d+[-/.月]|\d{4}-\d\d$|[A-Za-z]{3}")]
     for form in _FORMS:
         if not left.size:
@@ -84,7 +89,14 @@ def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
                 month_first[unsure], maybe_year_first[unsure] = day_first[unsure], True
             left = left[~fits]
     both = ~np.isnat(day_first) & ~np.isnat(month_first)
-    return Dates(day_first, month_first, both & ((day_first != month_first) | maybe_year_first))
+    others = texts.take(not_iso[~(np.isnat(day_first) & np.isnat(month_first))[not_iso]])
+    return Dates(
+        day_first,
+        month_first,
+        both & ((day_first != month_first) | maybe_year_first),
+        dressed=not flags(others, _ZONED_ISO).all(),
+        zoned=bool(flags(others, _ZONED).any()),
+    )
 
 
 def with_format(texts: pd.Series, date_format: str) -> Array:

@@ -9,12 +9,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.reading.inference.numbers import flags, is_code, narrowed, parse_numbers, signs_of
+from splitcli.reading.inference.numbers import (
+    PLAIN,
+    flags,
+    is_code,
+    narrowed,
+    parse_numbers,
+    signs_of,
+)
 from splitcli.reading.inference.untyped import Numbers, Untyped, Words
 from splitcli.util.arrays import Array
 
 EXAMPLES = 20
 MOST_COMPARED_LEVELS = 5_000
+MOST_RESPELLINGS = 1_000
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
 
@@ -31,6 +39,12 @@ class Evidence:
     markers: set[str] = field(default_factory=set)
     signs: set[str] = field(default_factory=set)
     trusted_decimals: set[str] = field(default_factory=set)
+    trimmed: bool = False
+    emptied: set[str] = field(default_factory=set)
+    respelled: dict[str, str] = field(default_factory=dict)
+    dressed_numbers: bool = False  # some have more than digits, a sign and a decimal mark
+    dressed_dates: bool = False
+    zoned: bool = False
     coded: bool = False
     fractional: bool = False
     low: float = np.inf
@@ -47,12 +61,9 @@ class Evidence:
                 if len(own) <= EXAMPLES:
                     own.setdefault(text, row + rows_before)
         self.two_ways = other.two_ways | self.two_ways
-        self.markers |= other.markers
-        self.signs |= other.signs
-        self.trusted_decimals |= other.trusted_decimals
-        self.coded |= other.coded
-        self.fractional |= other.fractional
-        self.has_numbers |= other.has_numbers
+        for name in _UNITED:
+            setattr(self, name, getattr(self, name) | getattr(other, name))
+        self.respelled = first_respellings(self.respelled | other.respelled)
         self.low, self.high = min(self.low, other.low), max(self.high, other.high)
         if self.levels is None or other.levels is None:
             self.levels = None
@@ -61,6 +72,14 @@ class Evidence:
         else:
             distinct = pc.unique(pa.chunked_array(levels))
             self.levels = [distinct] if len(distinct) <= MOST_COMPARED_LEVELS else None
+
+
+# The flags and sets, which hold of a column if they hold of any partition.
+_UNITED = [name for name, value in vars(Evidence()).items() if isinstance(value, bool | set)]
+
+
+def first_respellings(respelled: dict[str, str]) -> dict[str, str]:
+    return dict(sorted(respelled.items())[:MOST_RESPELLINGS])
 
 
 @dataclass
@@ -91,7 +110,11 @@ class TableEvidence:
 def _of_numbers(column: Numbers) -> Evidence:
     filled = len(column.values) - int(np.count_nonzero(column.missing))
     evidence = Evidence(
-        filled, markers=set(column.markers), has_numbers=bool(filled or column.markers)
+        filled,
+        markers=set(column.markers - {""}),
+        trimmed=column.trimmed,
+        emptied=set(column.markers & {""}),
+        has_numbers=bool(filled or column.markers),
     )
     if filled:
         evidence.fitting = Counter(dict.fromkeys(".,", filled))
@@ -119,6 +142,8 @@ def _of_words(column: Words) -> Evidence:
     evidence = Evidence(
         int(counts[filled].sum()), levels=[texts] if len(texts) <= MOST_COMPARED_LEVELS else None
     )
+    evidence.trimmed, evidence.emptied = column.trimmed, set(column.emptied)
+    evidence.respelled = first_respellings(column.respelled)
     if column.marker.any():
         evidence.markers = set(texts.filter(column.marker).to_pylist())
     readings = dict(column.fits)
@@ -126,6 +151,7 @@ def _of_words(column: Words) -> Evidence:
         one, other = column.dates.day_first, column.dates.month_first
         readings |= {DAY_FIRST: ~np.isnat(one), MONTH_FIRST: ~np.isnat(other)}
         _note_two_ways(evidence, "date", texts, column.dates.ambiguous)
+        evidence.dressed_dates, evidence.zoned = column.dates.dressed, column.dates.zoned
     evidence.fitting = Counter(
         {reading: int(counts[fits].sum()) for reading, fits in readings.items()}
     )
@@ -162,6 +188,8 @@ def _note_numbers(evidence: Evidence, column: Words) -> None:
         narrowed(column.texts.filter(either)),
         (column.fits["."] & column.fits[","])[either],
     )
+    plain = flags(column.texts.filter(either), PLAIN)
+    evidence.dressed_numbers = not plain.all() or bool(flags(texts, ",").any())
     evidence.coded, evidence.signs = bool(is_code(texts).any()), signs_of(texts)
     _note_two_ways(evidence, "number", texts, both & flags(texts, r"\d[.,]\d"))
     if not both.all() or "number" in evidence.two_ways:

@@ -42,7 +42,7 @@ class FrameBuilder:
             values, missing = _parsed(column, decision.reading)
             return self._numbers(values, missing)
         if isinstance(column, Numbers):  # This partition has no filled cell.
-            column = Words(np.full(rows, -1), pa.array([], pa.string()), False, np.zeros(0, bool))
+            column = Words(np.full(rows, -1), pa.array([], pa.string()), np.zeros(0, bool))
         if decision.kind is Kind.CATEGORICAL:
             return self._categories(column)
         if (dates := column.dates) is None:

@@ -15,7 +15,7 @@ _SPACE = "[ \xa0\u202f\u2009]"
 _MINUS = "[-−–]"
 _CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥￥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
 _INFINITY = r"(?i:inf(?:inity)?|∞)"
-_PLAIN = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+PLAIN = r"^[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?$"
 _FIGURE = re.compile(
     r"[<>]?[-+−(]?(?:[$€£¥₹] ?)?[-+−]?[.,]?\d[\d.,:/' \xa0\u202f+-]*"
     r"(?:[eET][-+]?\d[\d:.+-]*)? ?(?:[%$€£Z)]|[AP]M)?"
@@ -55,6 +55,10 @@ def decimal_votes(cells: list[str]) -> dict[str, int]:
     return {".": fits.count([True, False]), ",": fits.count([False, True])}
 
 
+def is_plain(cell: str) -> bool:
+    return bool(re.match(PLAIN, cell, re.ASCII))
+
+
 def is_figure(cell: str) -> bool:
     """Looks like a number or a date."""
     return bool(_FIGURE.fullmatch(cell))
@@ -80,6 +84,7 @@ class Plain:
 
     numbers: pa.Array | pa.ChunkedArray
     markers: frozenset[str] = frozenset()
+    trimmed: bool = False
 
 
 def plain_numbers(cells: pa.Array, decimal: str | None, na: frozenset[str]) -> Plain | None:
@@ -87,15 +92,17 @@ def plain_numbers(cells: pa.Array, decimal: str | None, na: frozenset[str]) -> P
     if cells.null_count == len(cells):
         return Plain(pa.nulls(len(cells), pa.int64()))
     first = (cells[0].as_py() or "").strip()
-    if first and first not in MARKERS and first not in na and not _PLAIN.fullmatch(first):
+    if first and first not in MARKERS and first not in na and not is_plain(first):
         return None
     if not na and (numbers := _cast(cells, decimal)) is not None:
         return Plain(numbers)
-    cells = pc.ascii_trim_whitespace(cells)
+    written, cells = cells, pc.ascii_trim_whitespace(cells)
     marked = pc.is_in(cells, pa.array(["", *MARKERS, *na]))
-    markers = frozenset(pc.unique(cells.filter(marked)).to_pylist()) - {""}
+    markers = frozenset(pc.unique(cells.filter(marked)).to_pylist())
     numbers = _cast(pc.if_else(marked, None, cells), decimal)
-    return None if numbers is None or numbers.null_count == len(cells) else Plain(numbers, markers)
+    if numbers is None or numbers.null_count == len(cells):
+        return None
+    return Plain(numbers, markers, not cells.equals(written))
 
 
 def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:

@@ -47,6 +47,7 @@ class Numbers:
     missing: Array
     markers: frozenset[str]
     decimals: frozenset[str]  # the marks that were taken on trust
+    trimmed: bool
 
 
 @struct
@@ -55,10 +56,17 @@ class Words:
 
     codes: Array
     texts: pa.Array
-    untidy: bool  # some texts are blank, or repeat now that they are cleaned
     marker: Array
+    trimmed: bool = False
+    emptied: frozenset[str] = frozenset()  # the texts that are blank, or named by --na
+    respelled: dict[str, str] = field(default_factory=dict)  # each trimmed cell that changed
     fits: dict[str, Array] = field(default_factory=dict)  # a number, by decimal mark
     dates: Dates | None = None
+
+    @property
+    def untidy(self) -> bool:
+        """Some texts are blank, or repeat now that they are cleaned."""
+        return bool(self.trimmed or self.emptied or self.respelled)
 
 
 @struct
@@ -143,7 +151,7 @@ def _numbers(pieces: tuple[Plain, ...], decimals: frozenset[str]) -> Numbers:
         if any(array.null_count for array in arrays):
             missing = pa.chunked_array(arrays).is_null().to_numpy()
     markers = frozenset().union(*(piece.markers for piece in pieces))
-    return Numbers(values, missing, markers, decimals)
+    return Numbers(values, missing, markers, decimals, any(piece.trimmed for piece in pieces))
 
 
 def _joined(decimals: frozenset[str], pieces: tuple[Any, ...]) -> Numbers | pa.DictionaryArray:
@@ -157,8 +165,10 @@ def _words(coded: list[pa.DictionaryArray], options: ParseOptions) -> list[Words
     if not coded:
         return []
     written = pa.concat_arrays([column.dictionary for column in coded])
-    texts = _cleaned(written)
-    changed = pc.not_equal(texts, written).to_numpy(zero_copy_only=False)
+    bare = pc.utf8_trim(written, _BLANKS)
+    texts = _composed(bare)
+    trimmed = pc.not_equal(bare, written).to_numpy(zero_copy_only=False)
+    changed = pc.not_equal(texts, bare).to_numpy(zero_copy_only=False)
     marker = pc.is_in(texts, pa.array(list(MARKERS))).to_numpy(zero_copy_only=False)
     empty = pc.is_in(texts, pa.array(["", *options.na])).to_numpy(zero_copy_only=False)
     likely = flags(texts, LIKELY if options.date_format is None else r"\d") & ~marker & ~empty
@@ -172,15 +182,17 @@ def _words(coded: list[pa.DictionaryArray], options: ParseOptions) -> list[Words
         codes = codes.astype(np.min_scalar_type(-len(column.dictionary) - 2))
         # A slice would carry every column's texts with it to disk or to another worker.
         some = pa.concat_arrays([texts[own]])
-        words = Words(
-            codes, some, bool((changed[own] | empty[own]).any()), marker[own] & ~empty[own]
-        )
+        words = Words(codes, some, marker[own] & ~empty[own], bool(trimmed[own].any()))
+        if empty[own].any():
+            words = replace(words, emptied=frozenset(some.filter(empty[own]).to_pylist()))
+        if changed[own].any():
+            cells, levels = (one.filter(changed[own]).to_pylist() for one in (bare[own], some))
+            words = replace(words, respelled=dict(zip(cells, levels, strict=True)))
         found.append(_with_readings(words, likely[own], options) if likely[own].any() else words)
     return found
 
 
-def _cleaned(texts: pa.Array) -> pa.Array:
-    texts = pc.utf8_trim(texts, _BLANKS)
+def _composed(texts: pa.Array) -> pa.Array:
     if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         return texts
     # A no-break space looks like any other, so it makes no new level.
@@ -205,5 +217,9 @@ def _with_readings(words: Words, likely: Array, options: ParseOptions) -> Words:
         (parsed.day_first, parsed.month_first),
         parsed.ambiguous,
     )
-    dates = None if np.isnat(readings).all() else Dates(day_first, month_first, ambiguous)
+    dates = (
+        None
+        if np.isnat(readings).all()
+        else replace(parsed, day_first=day_first, month_first=month_first, ambiguous=ambiguous)
+    )
     return replace(words, fits=fits, dates=dates)

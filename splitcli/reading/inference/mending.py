@@ -1,0 +1,29 @@
+"""Record what reading did to a column's cells, so that exported SQL can do the same."""
+
+from splitcli.reading.inference.evidence import EXAMPLES, Evidence, first_respellings
+from splitcli.reading.inference.kinds import Decision
+from splitcli.reading.inference.numbers import is_plain
+from splitcli.table.columns import Kind
+from splitcli.table.conventions import Mending
+
+
+def mending_of(
+    evidence: Evidence, decision: Decision, markers: frozenset[str], na: frozenset[str]
+) -> Mending:
+    """`markers` are missing in text too."""
+    if decision.kind is Kind.CATEGORICAL:
+        return Mending(
+            evidence.trimmed,
+            tuple(sorted(evidence.emptied | (evidence.markers & markers))),
+            respelled=tuple(first_respellings(evidence.respelled).items()),
+        )
+    strays = evidence.strays.get(decision.reading, {})
+    emptied = evidence.emptied | evidence.markers | set(strays if len(strays) <= EXAMPLES else ())
+    parsed = bool(strays)
+    if decision.kind is Kind.NUMERIC:
+        emptied |= set(filter(is_plain, na))  # --na -1 also means -1.0, however it is written
+        parsed |= evidence.dressed_numbers or (decision.reading == "," and evidence.fractional)
+    elif decision.kind is Kind.DATETIME:
+        parsed |= evidence.dressed_dates
+    zoned = evidence.zoned and decision.kind is Kind.DATETIME
+    return Mending(evidence.trimmed, tuple(sorted(emptied)), parsed=parsed, zoned=zoned)
