@@ -48,7 +48,7 @@ def display_for(output: str | None, ascii: bool = False) -> Display:
         wanted = _to_terminal(output) or bool(os.environ.get("FORCE_COLOR"))
         colour = wanted and not os.environ.get("NO_COLOR")
         try:
-            "├█▍→▲²Σ₂".encode(_encoding())
+            "├█▍→▲≈░²Σ₂".encode(_encoding())
         except UnicodeError:
             ascii = True
     return Display(width=max(shutil.get_terminal_size().columns, 40), ascii=ascii, colour=colour)

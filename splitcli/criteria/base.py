@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, ClassVar
 if TYPE_CHECKING:
     from splitcli.stats.node_stats import NodeStats, NodeSummary
     from splitcli.util.arrays import Array
+    from splitcli.util.figures import Notation
 
 
 class Task(StrEnum):
@@ -53,8 +54,8 @@ class Criterion(ABC):
         """What each branch of a multiway split adds to its gain."""
 
     @abstractmethod
-    def formula(self, node: NodeSummary, variance: float) -> str:
-        """The impurity with the numbers put in. The table's `variance` sets the digits shown."""
+    def formula(self, node: NodeSummary, variance: float, text: Notation) -> str:
+        """The impurity with the numbers put in. The table's `variance` sets a mean's digits."""
 
     def bias(self, proportions: Array, node: Array, sizes: Array) -> Array:
         """The expected fraction of its node's impurity that a random sample of each size fails

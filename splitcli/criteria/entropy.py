@@ -8,6 +8,7 @@ import numpy as np
 from splitcli.criteria.base import Criterion, Task
 from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.util.arrays import Array, batches
+from splitcli.util.figures import Notation
 from splitcli.util.text import fraction_terms
 
 _TINY = 1e-100  # keeps 0 × log 0 at 0
@@ -46,7 +47,7 @@ class Entropy(Criterion):
             terms += _divergence(weight - parts, weight, all_weight - all_parts, all_weight)
         return terms.sum(axis=0) / (math.log(2) * all_weight)
 
-    def formula(self, node: NodeSummary, variance: float) -> str:
+    def formula(self, node: NodeSummary, variance: float, text: Notation) -> str:
         return entropy_formula(node.counts)
 
     def affinity(self, proportions: Array) -> Array:

@@ -4,6 +4,7 @@ from splitcli.criteria.base import Task
 from splitcli.criteria.variance import Variance
 from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.util.arrays import Array
+from splitcli.util.figures import Notation
 from splitcli.util.text import fraction_terms
 
 
@@ -21,7 +22,7 @@ class Gini(Variance):
         """The second of two classes has the same squared excess as the first."""
         return 2 if len(parts) == 1 else 1
 
-    def formula(self, node: NodeSummary, variance: float) -> str:
+    def formula(self, node: NodeSummary, variance: float, text: Notation) -> str:
         return "1 - " + " - ".join(fraction_terms("{0}²", node.counts))
 
 

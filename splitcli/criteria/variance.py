@@ -5,8 +5,8 @@ import numpy as np
 from splitcli.criteria.base import Criterion, Task
 from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.util.arrays import Array
-from splitcli.util.figures import mean_text
-from splitcli.util.text import amount, figure
+from splitcli.util.figures import Notation, mean_text
+from splitcli.util.text import amount
 
 
 class Variance(Criterion):
@@ -39,9 +39,9 @@ class Variance(Criterion):
         """How many parts each one stands for."""
         return 1
 
-    def formula(self, node: NodeSummary, variance: float) -> str:
+    def formula(self, node: NodeSummary, variance: float, text: Notation) -> str:
         mean, total = mean_text(node.mean or 0, variance), amount(node.weight)
-        return f"Σ(y - {mean})² / {total} = {figure(node.impurity * node.weight)} / {total}"
+        return f"Σ(y - {mean})² / {total} = {text(node.impurity * node.weight)} / {total}"
 
 
 CRITERION = Variance()

@@ -160,7 +160,8 @@ def encode(
     whole = summarise_columns(parts)
     summary = _usable_summary(parts, whole, usable)
     outcome = Feature.of(usable.target, summary[usable.target])
-    target = describe_target(outcome, parts, usable, options)
+    weightless = whole[usable.target].present - outcome.summary.rows
+    target = describe_target(outcome, parts, usable, options, weightless)
     counters = row_counters(parts, {name: whole[name] for name in names})
     every = [Feature.of(name, summary[name], name in counters) for name in sorted(names)]
     features = [feature for feature in every if feature.ordered or feature.levels is not None]

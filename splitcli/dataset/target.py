@@ -73,26 +73,32 @@ class RowFilter:
 
 
 def check_weights(name: str, summary: ColumnSummary) -> None:
-    """`facts` cover the rows that have a target and a weight other than zero."""
-    fault = None
+    """`summary` covers the rows that have a target and a weight other than zero."""
+    remedy = "Give every row a finite weight of 0 or more"
     if summary.missing:
         fault = f"has {counted(summary.missing, 'missing cell')}"
     elif summary.kind is not Kind.NUMERIC or summary.extremes is None:
         fault = "does not hold numbers"
-    elif summary.extremes[0] < 0:
-        fault = f"holds {summary.extremes[0]}"
-    elif not SMALLEST <= summary.extremes[0] <= summary.extremes[1] <= LARGEST:
-        fault = f"has weights outside {SMALLEST} to {LARGEST}"
-    if fault:
-        raise SplitError(
-            f"the weight column {quoted(name)} {fault}. "
-            "Give every row a finite weight of 0 or more."
-        )
+    else:
+        low, high = summary.extremes.tolist()
+        if low < 0 or high == np.inf:
+            fault = f"holds {low if low < 0 else high}"
+        elif low < SMALLEST or high > LARGEST:
+            fault = f"holds {high if high > LARGEST else low}"
+            remedy = f"Rescale it, so that the weights above 0 lie from {SMALLEST} to {LARGEST}"
+        else:
+            return
+    raise SplitError(f"the weight column {quoted(name)} {fault}. {remedy}.")
 
 
 def describe_target(
-    feature: Feature, parts: Partitions[Columns], usable: RowFilter, options: SplitOptions
+    feature: Feature,
+    parts: Partitions[Columns],
+    usable: RowFilter,
+    options: SplitOptions,
+    weightless: int,
 ) -> Target:
+    """`weightless` rows have a target, but were left out for their weight of 0."""
     name, summary = quoted(feature.name), feature.summary
     if feature.kind is Kind.DATETIME:
         raise SplitError(f"the target {name} holds dates. Choose a column of classes or numbers.")
@@ -107,9 +113,11 @@ def describe_target(
         names = feature.level_names if few else [""] * (MAX_CLASSES + 1)
         classes = [_restored(level, summary.level_type) for level in names] if few else list(names)
     if len(classes) == 1:
+        rows = f" outside the {counted(weightless, 'row')} of weight 0" if weightless else ""
+        remedy = "Choose another --target" + " or --weight" * bool(weightless)
         raise SplitError(
-            f"the target {name} is always {quoted(str(classes[0]))}, so there is nothing to "
-            "split. Choose another --target."
+            f"the target {name} is always {quoted(str(classes[0]))}{rows}, so there is nothing to "
+            f"split. {remedy}."
         )
     if task is Task.REGRESSION:
         if summary.extremes is None:

@@ -33,21 +33,13 @@ class Field:
     right: bool = False
     style: str = ""
     gap: int = 2  # from the field before
-    wraps: bool = True  # at spaces, if the grid is too wide
-
-
-@struct
-class Divider:
-    """A line across a grid."""
-
-    row: int  # the first below it
-    text: str
+    least: int = 0  # It wraps at spaces if the grid is too wide, but to no less than this width.
 
 
 @struct
 class Grid:
     fields: Sequence[Field]
-    divider: Divider | None = None
+    dividers: Sequence[tuple[int, str]] = ()  # lines across it: the first row below, and a text
     heading: int = 0  # So many fields go on a line above the others, if the grid cannot fit.
 
 
@@ -83,6 +75,11 @@ def numbers(title: str, values: Sequence[float], most_digits: int = 5) -> Field:
 
 def percentages(title: str, rates: Sequence[float]) -> Field:
     return figures(title, map(rate_notation(rates), rates))
+
+
+def bar_field(bars: Iterable[str]) -> Field:
+    cells = list(bars)
+    return Field("", cells, style="cyan", gap=1, least=max(map(len, cells), default=0))
 
 
 def footnotes(texts: Iterable[str]) -> list[Block]:

@@ -1,10 +1,10 @@
 """Where a result is shown, and how much of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from splitcli.render.blocks import Field, plain
+from splitcli.render.blocks import Field, bar_field, plain
 from splitcli.util.structs import struct
 from splitcli.util.text import counted
 
@@ -35,7 +35,21 @@ class Display:
         return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
 
     def bars(self, shares: Iterable[float], width: int) -> Field:
-        return Field("", [self.bar(share, width) for share in shares], style="cyan", gap=1)
+        return bar_field(self.bar(share, width) for share in shares)
+
+    def scaled_bars(self, values: Sequence[float], width: int) -> list[str]:
+        """From zero, at one scale that fills the width. Negative values run to its left."""
+        low, high = min(0, *values), max(0, *values)
+        span = high - low or 1
+        zero = round(-low / span * width)
+        bars = []
+        for value in values:
+            if value >= 0:
+                bars.append(" " * zero + self.bar(value / span, width)[: width - zero])
+            else:
+                # Fonts have no eighths that start from the right.
+                bars.append((self.glyph("░", "-") * round(-value / span * width)).rjust(zero))
+        return [bar.rstrip() for bar in bars]
 
     def room_beside(self, fields: Iterable[Field], least: int) -> int:
         """The width that is left for one more field."""

@@ -14,8 +14,7 @@ from splitcli.table.rules import Rule, level_text, name_text
 from splitcli.util.figures import mean_text, rate_notation
 from splitcli.util.text import amount, counted, listed, shortened
 
-SHORTEST_LEVEL = 16  # A level that must be shortened keeps this many characters.
-_FURTHER_BRANCHES = " | ..."
+SHORTEST_LEVEL = 12  # A level that must be shortened keeps this many characters.
 
 
 def contents(problem: Problem, group: NodeSummary, most: int = 3) -> str:
@@ -76,17 +75,21 @@ def split_text(problem: Problem, split: Split, width: int) -> str:
     first, *others = (branch.rule for branch in Contrast.of(problem, split).branches)
     if first.levels is None or others[0].levels is None:
         return without_name(first)
-    # Of two branches, the second goes without saying.
-    further = _FURTHER_BRANCHES * (len(others) > 1)
-    if not further and len(first.levels) == 1:
+    if len(others) == 1 and len(first.levels) == 1:
         sign, ending = "!= " if first.others else "= ", " or missing" * first.missing
         room = max(width - len(sign + ending), SHORTEST_LEVEL)
         return sign + shortened(level_text(first.levels[0]), room) + ending
-    text = _group_text(first, width - len(further))
-    for number, rule in enumerate(others, 1):
-        room = width - cell_len(text) - len(" | " + further * (number < len(others)))
+
+    def further(count: int) -> str:
+        # Of two branches, the second goes without saying.
+        return f" | +{count:,}" if count and len(others) > 1 else ""
+
+    text = _group_text(first, width - len(further(len(others))))
+    for number, rule in enumerate(others):
+        left = len(others) - number
+        room = width - cell_len(text) - len(" | " + further(left - 1))
         if cell_len(group := _group_text(rule, room)) > room:
-            return text + further
+            return text + further(left)
         text += " | " + group
     return text
 

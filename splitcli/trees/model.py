@@ -114,7 +114,8 @@ class TreeModel(Result):
     @property
     def trivial_fit(self) -> float:
         """`fit`, for always predicting the root's value."""
-        return max(self.root.group.counts, default=0) / self.root.group.weight
+        root = self.root.group
+        return max(root.counts, default=0) / root.weight if root.impurity else 1.0
 
     @property
     def proportions(self) -> Array:

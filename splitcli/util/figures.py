@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 
 Notation = Callable[[float], str]
 
@@ -32,6 +33,21 @@ def mean_notation(means: Iterable[float], variance: float) -> Notation:
     if decimals > 9 or _power(means) >= 15:
         return "{:.6g}".format
     return _fewest(means, _fixed, max(decimals, 0), decimals + 1)
+
+
+def difference_notations(whole: float, difference: float) -> list[Notation]:
+    """For arithmetic on figures up to `whole`, each with a digit more than the last. The first
+    gives two digits of the difference."""
+    power = _power([whole])
+    shift = 0 if -4 <= power < 15 else power
+    decimals = 2 - power if shift else 3 if power < 2 else int(power < 4)
+    if difference > whole * 1e-10:
+        decimals = max(decimals, 1 - _power([difference]))
+
+    def write(more: int, value: float) -> str:
+        return _fixed(value / 10.0**shift, decimals + shift + more) + f"e{shift}" * bool(shift)
+
+    return [partial(write, more) for more in range(4)]
 
 
 def mean_text(mean: float, variance: float) -> str:

@@ -28,3 +28,18 @@ def test_the_target_decides_the_task(y, task):
 def test_a_blank_weight_is_refused():
     outcome = cli("rank", saved("x,w,y\n1,,a\n2,1,b\n3,1,a\n"), "-t", "y", "--weight", "w")
     assert refused(outcome, "1 missing cell")
+
+
+@pytest.mark.parametrize(
+    ("weights", "words"),
+    [
+        ([1e300] * 3, r"holds 1e\+300. Rescale"),
+        ([1e-300] * 3, "holds 1e-300. Rescale"),
+        ([1, 1, float("inf")], "holds inf. Give every row a finite"),
+        ([1, 0, 1], 'always "a" outside the 1 row of weight 0'),
+    ],
+)
+def test_a_refusal_names_what_is_wrong_with_the_weights(weights, words):
+    frame = pd.DataFrame({"x": [1, 2, 3], "w": weights, "y": list("aba")})
+    with pytest.raises(splitcli.SplitError, match=words):
+        splitcli.rank(frame, "y", weight="w")

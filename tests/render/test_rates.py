@@ -120,3 +120,41 @@ def test_inspect_names_every_level_that_fits(monkeypatch):
 )
 def test_a_column_has_one_notation_and_tells_its_rows_apart(notation, values, texts):
     assert " ".join(map(notation(values), values)) == texts
+
+
+def test_an_identifier_is_not_said_to_have_been_tested(monkeypatch):
+    frame = PLANS.assign(id=[f"u{row}" for row in range(2000)])
+    text = words(splitcli.explain(frame, "y", "id"))
+    assert "id is an identifier" in text and "of the time" not in text
+    monkeypatch.setenv("COLUMNS", "200")
+    out = cli("rank", saved(frame), "-t", "y").out
+    assert re.search(r"than chance.*\n 2  noise.*\n─── identifiers.*\n 3  id .*%\n", out)
+
+
+@pytest.mark.parametrize(
+    ("values", "bars"),
+    [
+        ([6, 12], ["###", "######"]),
+        ([0.078, 0.077], ["######", "######"]),
+        ([-2, -1, 0, 4], ["--", " -", "", "  ####"]),
+        ([-6, -3], ["------", "   ---"]),
+        ([0, 0], ["", ""]),
+    ],
+)
+def test_bars_start_at_zero(values, bars):
+    assert Display(ascii=True).scaled_bars(values, 6) == bars
+
+
+def test_the_bars_of_leaves_and_of_pruning_are_in_proportion():
+    frame = PLANS.assign(y=[49, 51] * 500 + [99, 101] * 500)
+    tree = splitcli.grow(frame, "y", task="regression", max_depth=1)
+    assert list(map(len, re.findall("█+", str(tree)))) == [5, 10]
+    curve = str(splitcli.grow(PLANS, "y", prune="cv")).partition("Brier\n")[2]
+    assert min(map(len, re.findall("█+", curve))) > 20
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_constant_node_has_nothing_to_fit(task):
+    frame = PLANS.assign(y=[5] * 1000 + [1, 2] * 500)
+    tree = splitcli.grow(frame, "y", where="plan = a", task=task)
+    assert "always 5 here" in words(tree) and tree.fit == tree.trivial_fit

@@ -104,3 +104,32 @@ def test_drift_and_inspect_show_their_first_columns(monkeypatch):
         count, out = listed(*arguments)
         assert count == shown and "more columns not shown" in out
         assert listed(*arguments, "-f", "markdown")[0] == 120
+
+
+def wordy_table():
+    ways = ["Electronic check", "Mailed check", "Bank transfer (automatic)", "Card (automatic)"]
+    rows = range(800)
+    frame = pd.DataFrame({"PaymentMethod": [ways[row % 4] for row in rows], "n": rows})
+    return saved(frame.assign(y=["abc"[(row % 4 == 0) + (row > 600)] for row in rows]))
+
+
+@pytest.mark.parametrize("columns", range(44, 130, 7))
+def test_a_split_counts_the_branches_that_it_leaves_out(columns, monkeypatch):
+    out = at_width(monkeypatch, columns, "rank", wordy_table(), "-t", "y")
+    line = next(line for line in out.splitlines() if "PaymentMethod" in line)
+    more = re.search(r"\| \+(\d)", line)
+    assert line.count("|") + (int(more[1]) if more else 1) == 4
+
+
+def test_a_ranking_on_two_lines_keeps_its_columns(monkeypatch):
+    out = at_width(monkeypatch, 60, "rank", wordy_table(), "-t", "y").splitlines()
+    start = out[2].index("best split")
+    assert out[3].index("rows") == start and all(line[start - 1] == " " for line in out[2:8])
+    assert out[4][start] != " " and out[6][start] != " "
+
+
+@pytest.mark.parametrize("columns", range(46, 100, 7))
+def test_a_tree_fits_and_no_bar_stands_alone(columns, monkeypatch):
+    out = at_width(monkeypatch, columns, "tree", wordy_table(), "-t", "y", "--positive", "b")
+    assert max(map(len, out.splitlines())) <= columns
+    assert all("→" in line for line in out.splitlines() if "█" in line)

@@ -33,8 +33,8 @@ def _markdown(block: Block) -> str:
             columns = ([_escaped(plain(c)) for c in (f.title, *f.cells)] for f in fields)
             head, *body = ("| " + " | ".join(row) + " |" for row in zip(*columns, strict=True))
             rule = "|" + "|".join("---:" if field.right else "---" for field in fields) + "|"
-            if divider := block.divider:
-                body.insert(divider.row, f"| | *{divider.text}* |" + " |" * (len(fields) - 2))
+            for row, text in reversed(block.dividers):
+                body.insert(row, f"| | *{text}* |" + " |" * (len(fields) - 2))
             return "\n".join([head, rule, *body])
         case Together():
             return "\n\n".join(map(_markdown, block.blocks))

@@ -93,29 +93,32 @@ def _grid(grid: Grid, display: Display) -> Iterator[tuple[RenderableType, int]]:
     fields = [replace(grid.fields[0], gap=0), *grid.fields[1:]]
     columns = [[_text(field.title), *map(_text, field.cells)] for field in fields]
     widths = _widths(fields, columns, display.width)
-    above = grid.heading if sum(widths) > display.width else 0
-    if above:
-        fields[above] = replace(fields[above], gap=widths[0] + fields[1].gap)
-        widths[above:] = _widths(fields[above:], columns[above:], display.width)
+    lines = [slice(None)]
+    if grid.heading and sum(widths) > display.width:
+        above, below = lines = [slice(grid.heading), slice(grid.heading, None)]
+        fields[grid.heading] = replace(fields[grid.heading], gap=0)
+        for line in lines:
+            widths[line] = _widths(fields[line], columns[line], display.width)
+        # The second line starts under the last field of the first, as far as there is room.
+        start = sum(widths[above][:-1]) + fields[above][-1].gap
+        indent = max(min(start, display.width - sum(widths[below])), widths[0])
+        fields[grid.heading] = replace(fields[grid.heading], gap=indent)
+        widths[grid.heading] += indent
 
     def rows(start: int, stop: int) -> Iterator[tuple[RenderableType, int]]:
         """Row 0 has the titles."""
-        if not above:
-            yield _table(fields, columns, widths, range(start, stop))
-            return
-        for row in range(start, stop):
-            named = [_styled(f, c[row], row) for f, c in zip(fields[:above], columns, strict=False)]
-            named[0].pad_left(widths[0] - named[0].cell_len)
-            yield Text("  ").join(named), _UNLIMITED
-            yield _table(fields[above:], columns[above:], widths[above:], range(row, row + 1))
+        every = range(start, stop)
+        for some in [range(row, row + 1) for row in every] if lines[1:] else [every]:
+            for line in lines:
+                yield _table(fields[line], columns[line], widths[line], some)
 
-    start, stop = int(not any(field.title for field in fields)), len(columns[0])
-    if divider := grid.divider:
-        yield from rows(start, divider.row + 1)
-        start, rule = divider.row + 1, display.glyph("─", "-")
-        line = f"{rule * 3} {divider.text} ".ljust(min(sum(widths), display.width), rule)
-        yield _unwrapped([[(line, "dim")]]), _UNLIMITED
-    yield from rows(start, stop)
+    start, rule = int(not any(field.title for field in fields)), display.glyph("─", "-")
+    for row, text in grid.dividers:
+        yield from rows(start, row + 1)
+        start = row + 1
+        divider = f"{rule * 3} {text} ".ljust(min(sum(widths), display.width), rule)
+        yield _unwrapped([[(divider, "dim")]]), _UNLIMITED
+    yield from rows(start, len(columns[0]))
 
 
 def _styled(field: Field, text: Text, row: int) -> Text:
@@ -140,7 +143,7 @@ def _widths(fields: list[Field], columns: list[list[Text]], room: int) -> list[i
     limits = []
     for field, texts in zip(fields, columns, strict=True):
         widest = max(text.cell_len for text in texts)
-        narrowest = min(widest, NARROWEST_COLUMN) if field.wraps else widest
+        narrowest = min(widest, max(NARROWEST_COLUMN, field.least))
         limits.append((field.gap + max(narrowest, *map(_longest_word, texts)), field.gap + widest))
 
     def capped(cap: int) -> list[int]:

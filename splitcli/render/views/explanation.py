@@ -1,12 +1,12 @@
 """One split, worked out step by step."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from splitcli.analysis.explanation import Explanation
-from splitcli.criteria.entropy import entropy_formula
 from splitcli.render.blocks import (
     Block,
     Drawing,
@@ -14,6 +14,7 @@ from splitcli.render.blocks import (
     Grid,
     Paragraph,
     Together,
+    bar_field,
     figures,
     footnotes,
     numbers,
@@ -30,11 +31,11 @@ from splitcli.render.phrases import (
     without_name,
 )
 from splitcli.render.plot import plot
-from splitcli.results.split import Branch, Problem, Split, comparable
+from splitcli.render.views.working import Working
+from splitcli.results.split import Branch, Problem, comparable
 from splitcli.stats.node_stats import NodeSummary
-from splitcli.table.columns import Kind
-from splitcli.table.rules import threshold_text
-from splitcli.util.figures import rate_notation
+from splitcli.table.rules import Threshold, threshold_text
+from splitcli.util.figures import figure_notation, rate_notation
 from splitcli.util.text import amount, counted, figure, named_count, percent, shortened
 
 MOST_BRANCHES = 12
@@ -53,16 +54,16 @@ def explanation_blocks(explanation: Explanation, display: Display) -> list[Block
         fields.append(numbers("impurity", [branch.group.impurity for branch in shown], 6))
         names = [fitted_rule(branch.rule, display.room_beside(fields, 24)) for branch in shown]
         blocks += [Paragraph("", lead=title), Grid([Field("branch", names), *fields])]
-        steps = _working(explanation, names, display)
-        blocks.append(Together([Paragraph(f": {text}", lead=name) for name, text in steps]))
+        working = Working.of(problem, node, split, names, display)
+        blocks += [Together(working.paragraphs()), *_against_best(explanation, working)]
     else:
         blocks.append(Paragraph(f" cannot split: {split.note}.", lead=split.feature))
-    blocks += _against_best(explanation, display) + _chance(explanation)
+    blocks += _chance(explanation)
     blocks += _curve(explanation, display) + _cuts(explanation)
     if explanation.levels and len(explanation.levels) > len(split.branches):
         blocks += _levels(explanation, display)
-    notes = task_notes(problem) + [f"Note: {split.note}."] * bool(split.note and split.branches)
-    return blocks + footnotes(notes)
+    unsaid = bool(split.branches) and split.note not in (None, "identifier")
+    return blocks + footnotes(task_notes(problem) + [f"Note: {split.note}."] * unsaid)
 
 
 def _group_fields(problem: Problem, node: NodeSummary, branches: Sequence[Branch]) -> list[Field]:
@@ -87,43 +88,11 @@ def _amounts(title: str, values: list[float]) -> Field:
     return figures(title, map(amount, values)) if whole else numbers(title, values, 4)
 
 
-def _working(
-    explanation: Explanation, names: list[str], display: Display
-) -> Iterator[tuple[str, str]]:
-    """Each step's name, and its arithmetic."""
-    problem, node, split = explanation.ranking.problem, explanation.ranking.node, explanation.split
-    groups, times = [branch.group for branch in split.branches], display.glyph("×", "*")
-    for name, group in [("before", node), *zip(names, groups, strict=False)]:
-        working = display.formula(problem.criterion.formula(group, node.impurity))
-        yield name, f"{working} = {figure(group.impurity)}"
-    terms = [
-        f"{amount(group.weight)}/{amount(node.weight)} {times} {figure(group.impurity)}"
-        for group in groups[: len(names)]
-    ]
-    terms += [f"... {len(groups) - len(names):,} more"] * (len(names) < len(groups))
-    yield "after", f"{' + '.join(terms)} = {figure(split.impurity)}"
-    gain = f"{figure(node.impurity)} - {figure(split.impurity)} = {figure(split.gain)}"
-    yield "gain", f"{gain}, a share of {percent(split.share)}"
-    if problem.criterion.is_ratio:
-        yield from _ratio(split, display)
-    elif split.score < split.gain * (1 - 1e-6):
-        yield "score", f"{figure(split.score)}, once corrected for chance"
-
-
-def _ratio(split: Split, display: Display) -> Iterator[tuple[str, str]]:
-    sizes, gain = split.split_information, figure(split.gain)
-    working = display.formula(entropy_formula([branch.group.weight for branch in split.branches]))
-    yield "entropy of the branch sizes", f"{working} = {figure(sizes)}"
-    if (penalty := split.gain - split.score * sizes) > split.gain * 1e-6:
-        reason = "so many levels" if split.kind is Kind.CATEGORICAL else "the cuts tried"
-        size = figure(penalty) if split.score else f"all of the gain, {gain}"
-        yield f"penalty for {reason}", size
-        gain = f"({gain} - {figure(penalty)})"
-    yield "gain ratio", f"{gain} / {figure(sizes)} = {figure(split.score)}"
-
-
 def _chance(explanation: Explanation) -> list[Block]:
     best, target = explanation.best, explanation.ranking.problem.target
+    if best.identifier:
+        text = " It tells rows apart, so its gain says little about new ones, and trees skip it."
+        return [Paragraph(text, lead=f"{best.feature} is an identifier.")]
     if best.significant is None or best.chance is None or not best.branches:
         return []
     often = "under 0.01%" if best.chance < 1e-4 else rate_notation([best.chance])(best.chance)
@@ -138,15 +107,15 @@ def _chance(explanation: Explanation) -> list[Block]:
     return [Paragraph(text, lead=f"{best.feature} {verdict}.")]
 
 
-def _against_best(explanation: Explanation, display: Display) -> list[Block]:
+def _against_best(explanation: Explanation, working: Working) -> list[Block]:
     best, chosen = explanation.best, explanation.chosen
     if chosen is None or not best.branches:
         return []
     if chosen.share >= best.share - 1e-9:
         return [Paragraph("No split of this column gains more.")]
-    less, part = figure(best.gain - chosen.gain), percent(chosen.gain / best.gain)
-    rule = split_text(explanation.ranking.problem, best, display.width)
-    winner = f"the split {rule} gains {figure(best.gain)}"
+    less, part = working.text(best.gain - chosen.gain), percent(chosen.gain / best.gain)
+    rule = split_text(explanation.ranking.problem, best, working.display.width)
+    winner = f"the split {rule} gains {working.text(best.gain)}"
     return [Paragraph(f"That is {less} less than the best, and {part} of it: {winner}.")]
 
 
@@ -154,7 +123,7 @@ def _curve(explanation: Explanation, display: Display) -> list[Block]:
     if len(explanation.curve) < 2 or not explanation.best.gain:
         return []
     values, gains = zip(*explanation.curve, strict=True)
-    top = figure(explanation.best.gain)
+    top = figure_notation([explanation.best.gain])(explanation.best.gain)
     width = max(min(display.width, 80) - len(top) - 4, 20)
     marked = {"*": explanation.chosen, display.glyph("▲", "^"): explanation.best}
     cuts = {mark: s.branches[0].rule.at_most for mark, s in marked.items() if s and s.branches}
@@ -172,10 +141,16 @@ def _curve(explanation: Explanation, display: Display) -> list[Block]:
     for start, stop, gain in zip(places, [*places[1:], width], gains, strict=True):
         for at in range(start, max(stop, start + 1)):
             heights[at] = max(heights[at], gain / explanation.best.gain)
-    ends = threshold_text(points[0]), threshold_text(points[-1])
+    # Six digits, as a threshold has, and more where the ends are close.
+    digits = max(6, 3 + math.ceil(math.log10(max(-low, high) / (high - low) if high > low else 1)))
+    ends = _axis_end(points[0], digits), _axis_end(points[-1], digits)
     drawn = plot(heights, top, ends, {place(cut): mark for mark, cut in cuts.items()}, display)
     key = "".join(f", {mark} {'chosen' if mark == '*' else 'best'}" for mark in cuts)
     return [Together([Paragraph(key, "dim", "Gain by threshold"), Drawing(drawn)])]
+
+
+def _axis_end(value: Threshold | None, digits: int) -> str:
+    return threshold_text(float(f"{value:.{digits}g}") if isinstance(value, float) else value)
 
 
 def _position(value: object) -> float:
@@ -228,7 +203,7 @@ def _levels(explanation: Explanation, display: Display) -> list[Block]:
     fields = _group_fields(problem, node, levels)
     if problem.by_majority:
         fields.append(percentages(_outcome_title(single), outcomes))
-    fields.append(display.bars(map(Scale.of(single, node, outcomes).height, outcomes), 10))
+    fields.append(bar_field(display.scaled_bars(outcomes, 10)))
     room = display.room_beside(fields, 30)
     names = [shortened(without_name(level.rule).removeprefix("= "), room) for level in levels]
     more = len(explanation.levels) + explanation.unlisted_levels - len(levels)

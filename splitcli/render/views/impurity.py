@@ -39,7 +39,7 @@ def _impurity(criterion: Criterion, counts: Sequence[float]) -> float:
 
 def _working(criterion: Criterion, counts: Sequence[float], display: Display) -> Paragraph:
     node = _summary(criterion, counts)
-    working = display.formula(criterion.formula(node, 0))
+    working = display.formula(criterion.formula(node, 0, figure))
     return Paragraph(f" = {working} = {figure(node.impurity)}", lead=criterion.name.ljust(7))
 
 

@@ -9,7 +9,6 @@ from rich.cells import cell_len
 from splitcli.analysis.ranking import Ranking
 from splitcli.render.blocks import (
     Block,
-    Divider,
     Field,
     Grid,
     Line,
@@ -24,6 +23,7 @@ from splitcli.render.outcomes import Scale
 from splitcli.render.phrases import chance_text, headline, split_text, task_notes
 from splitcli.results.base import Result
 from splitcli.results.split import Contrast, Problem, Split
+from splitcli.table.columns import Kind
 from splitcli.util.text import figure, shortened
 
 BAR_WIDTH = 5
@@ -73,24 +73,28 @@ def comparison_blocks(comparison: Comparison, display: Display) -> list[Block]:
         fields = _with_extras(first, names, [*fields, others, *_scores(first)], display)
     else:
         fields += _side_by_side(rankings)
-    if (room := display.room_beside(names + fields, 0)) < NARROWEST_SPLIT:
-        room = display.room_beside(names, NARROWEST_SPLIT)
-    rules = Field("best split", [_split_cell(first.problem, one, room) for one in first.features])
-    divider = _divider(first.features)
-    verdict = [Paragraph("", lead="No column beats chance.")] if divider and not divider.row else []
+    room = display.room_beside(names + fields, 0)
+    rules = _rules(first, room)
+    if room < max(rules.least, NARROWEST_SPLIT):
+        rules = _rules(first, display.room_beside(names, NARROWEST_SPLIT))
+    beaten = any(split.significant is not False for split in first.features)
+    verdict = [] if beaten else [Paragraph("", lead="No column beats chance.")]
     return [
         headline(first.problem, first.node, ending),
-        Grid([*names, rules, *fields], divider, heading=len(names) + 1),
+        Grid([*names, rules, *fields], _dividers(first.features), heading=len(names) + 1),
         *verdict,
         *footnotes([*unlisted, *_legend(rankings)]),
     ]
 
 
-def _divider(splits: Sequence[Split]) -> Divider | None:
-    if not any(split.significant is False for split in splits):
-        return None
-    row = next(row for row, split in enumerate(splits) if not split.significant)
-    return Divider(row, "no better than chance")
+def _dividers(splits: Sequence[Split]) -> list[tuple[int, str]]:
+    """Where chance was judged, identifiers stand apart from the columns that failed the test."""
+    first_rows: dict[str, int] = {}
+    for row, split in enumerate(splits):
+        if split.significant is False:
+            text = "identifiers, set aside" if split.identifier else "no better than chance"
+            first_rows.setdefault(text, row)
+    return [(row, text) for text, row in first_rows.items()]
 
 
 def _places(splits: Sequence[Split]) -> list[str]:
@@ -99,6 +103,14 @@ def _places(splits: Sequence[Split]) -> list[str]:
 
 def _has_rule(split: Split) -> bool:
     return bool(split.branches) and not split.identifier
+
+
+def _rules(ranking: Ranking, width: int) -> Field:
+    """Levels are fitted to the width, so they never wrap."""
+    cells = [_split_cell(ranking.problem, split, width) for split in ranking.features]
+    pairs = zip(cells, ranking.features, strict=True)
+    fitted = [cell for cell, s in pairs if _has_rule(s) and s.kind is Kind.CATEGORICAL]
+    return Field("best split", cells, least=max(map(cell_len, fitted), default=0))
 
 
 def _split_cell(problem: Problem, split: Split, width: int) -> str:
@@ -163,7 +175,9 @@ def _with_extras(
     best = max(scores) or 1
     extras = [(display.bars((score / best for score in scores), BAR_WIDTH), BEFORE_BAR)]
     if any(split.significant is not None for split in splits):
-        chances = ["" if split.chance is None else chance_text(split.chance) for split in splits]
+        chances = [
+            "" if s.chance is None or s.identifier else chance_text(s.chance) for s in splits
+        ]
         extras.append((figures("chance", chances), BEFORE_CHANCE))
     extras.append((numbers("impurity", [split.impurity for split in splits]), longest))
     added: list[Field] = []

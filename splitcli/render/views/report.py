@@ -60,7 +60,9 @@ def _finding(verdict: str, finding: Finding) -> Block:
     lines += [[(finding.remedy, "dim")]] * failed
     blanks = [""] * (len(lines) - 1)
     if cell_len(plain(heading)) <= LONGEST_HEADING:
-        return Grid([Field("", [heading, *blanks], wraps=False), Field("", lines)])
+        return Grid(
+            [Field("", [heading, *blanks], least=cell_len(plain(heading))), Field("", lines)]
+        )
     indent = Field("", [" " * len(verdict), *blanks])
     return Together([Drawing([heading]), Grid([indent, Field("", lines, gap=1)])])
 

@@ -26,6 +26,7 @@ from splitcli.util.figures import figure_notation
 from splitcli.util.text import counted, listed
 
 INDENT = 4  # of each depth, as rich draws it
+NARROWEST_LABEL = 16
 NARROWEST_BAR, WIDEST_BAR = 6, 10
 
 
@@ -71,50 +72,54 @@ def _outline(words: NodeWords, display: Display) -> Outline:
     for place, node in enumerate(tree.nodes):
         for child in node.children:
             indents[child] = indents[place] + INDENT
-    labels = [
-        list(_label(words, node, display.width - indent, display))
-        for node, indent in zip(tree.nodes, indents, strict=True)
-    ]
-    _add_bars(words, labels, indents, display)
+
+    def labelled(bar_room: int) -> list[list[Line]]:
+        return [
+            list(_label(words, node, display.width - indent, bar_room, display))
+            for node, indent in zip(tree.nodes, indents, strict=True)
+        ]
+
+    labels = labelled(NARROWEST_BAR + 1)
+    if not _add_bars(words, labels, indents, display):
+        labels = labelled(0)
     return Outline(labels, [node.children for node in tree.nodes])
 
 
 def _add_bars(
     words: NodeWords, labels: list[list[Line]], indents: list[int], display: Display
-) -> None:
-    """In one column, if most leaves have room. The others' go on a line of their own."""
+) -> bool:
+    """In one column, and only if every leaf has room: a missing bar would read as zero."""
     leaves = {place: node for place, node in enumerate(words.tree.nodes) if not node.children}
     ends = {place: indents[place] + cell_len(plain(labels[place][-1])) for place in leaves}
-    fitting = [end for end in ends.values() if end < display.width - NARROWEST_BAR]
-    if len(fitting) < 0.75 * len(leaves) or max(indents) > max(fitting):
-        return
-    start = max(fitting) + 1
-    for place, leaf in leaves.items():
-        height = words.scale.height(words.outcome(leaf))
-        if not (bar := display.bar(height, min(display.width - start, WIDEST_BAR))):
-            continue
-        if (end := ends[place]) >= start:
-            labels[place].append([])
-            end = indents[place]
-        labels[place][-1] += [(" " * (start - end), ""), (bar, _style(words, leaf))]
+    start = max(ends.values()) + 1
+    if (width := min(display.width - start, WIDEST_BAR)) < NARROWEST_BAR:
+        return False
+    bars = display.scaled_bars(list(map(words.outcome, leaves.values())), width)
+    for (place, leaf), bar in zip(leaves.items(), bars, strict=True):
+        labels[place][-1] += [(" " * (start - ends[place]), ""), (bar, _style(words, leaf))]
+    return True
 
 
 def _style(words: NodeWords, node: Node) -> str:
     return words.scale.style(words.outcome(node), node.group)
 
 
-def _label(words: NodeWords, node: Node, room: int, display: Display) -> Iterator[Line]:
+def _label(
+    words: NodeWords, node: Node, room: int, bar_room: int, display: Display
+) -> Iterator[Line]:
     trunk = display.glyph("│", "|").ljust(INDENT) if node.children else " " * INDENT
     if node.rule:
         ending = _ending(words, node, display)
-        rest, bar = room - cell_len(plain(ending)), 0 if node.children else NARROWEST_BAR + 1
-        rule, alone = fitted_rule(node.rule, rest - bar), fitted_rule(node.rule, room)
-        # A node that is too long takes two lines, if that makes it fit.
-        if cell_len(rule) > rest >= INDENT - 1 and cell_len(alone) <= room:
-            yield [(alone, "")]
-            yield [(trunk + ending[0][0].lstrip(": "), "dim"), *ending[1:]]
-        else:
+        rest = room - cell_len(plain(ending)) - (0 if node.children else bar_room)
+        rule = fitted_rule(node.rule, rest)
+        # Where the branches leave no room, more lines would not help.
+        if cell_len(rule) <= rest or room < NARROWEST_LABEL:
             yield [(rule, ""), *ending]
+        else:
+            first, *others = _wrapped(fitted_rule(node.rule, room), room)
+            yield [(first, "")]
+            yield from ([(trunk, "dim"), (line, "")] for line in others)
+            yield [(trunk + ending[0][0].lstrip(": "), "dim"), *ending[1:]]
     if not node.competitors:
         return
     score = figure_notation([node.score, *(split.score for split in node.competitors)])
@@ -122,6 +127,18 @@ def _label(words: NodeWords, node: Node, room: int, display: Display) -> Iterato
     for split in node.competitors:
         start = f"{trunk}next: {split.feature} {score(split.score)}, "
         yield [(start + split_text(words.problem, split, max(room - cell_len(start), 20)), "dim")]
+
+
+def _wrapped(text: str, room: int) -> list[str]:
+    """At spaces. The lines after the first are indented."""
+    first, *words = text.split(" ")
+    lines = [first]
+    for word in words:
+        if cell_len(f"{lines[-1]} {word}") <= room - INDENT * (len(lines) > 1):
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
 
 
 def _ending(words: NodeWords, node: Node, display: Display) -> Line:
@@ -143,14 +160,21 @@ def _footer(words: NodeWords) -> list[Block]:
     return verdict + footnotes(_notes(words))
 
 
+def _training_fit(words: NodeWords) -> str:
+    tree, always = words.tree, words.prediction(words.tree.root)
+    if not tree.root.group.impurity:
+        return f"The target is always {always} here, so there is nothing to fit."
+    guess = f"{tree.trivial_fit:.3f} for always predicting {always}"
+    auc = tree.training_auc if len(tree.problem.classes) == 2 and tree.root.children else None
+    ranking = "" if auc is None else f"; AUC {auc:.3f}"
+    return f"Training {measure_name(tree)} {tree.fit:z.3f}, against {guess}{ranking}."
+
+
 def _notes(words: NodeWords) -> Iterator[str]:
     tree, problem = words.tree, words.problem
     size = f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {tree.depth}"
     yield f"{problem.task.capitalize()} by {problem.criterion}: {size}."
-    guess = f"{tree.trivial_fit:.3f} for always predicting {words.prediction(tree.root)}"
-    auc = tree.training_auc if len(problem.classes) == 2 and tree.root.children else None
-    ranking = "" if auc is None else f"; AUC {auc:.3f}"
-    yield f"Training {measure_name(tree)} {tree.fit:z.3f}, against {guess}{ranking}."
+    yield _training_fit(words)
     yield f"Growth stopped: {'; '.join(tree.stopped)}."
     if tree.skipped:
         noun = "identifiers" if tree.skipped[1:] else "an identifier"

@@ -1,6 +1,15 @@
 """How a tree was pruned, and how it does on other rows."""
 
-from splitcli.render.blocks import Block, Field, Grid, Paragraph, Together, figures, numbers
+from splitcli.render.blocks import (
+    Block,
+    Field,
+    Grid,
+    Paragraph,
+    Together,
+    bar_field,
+    figures,
+    numbers,
+)
 from splitcli.render.display import Display
 from splitcli.render.outcomes import NodeWords
 from splitcli.trees.model import Evaluation, Pruning, TreeModel
@@ -26,25 +35,19 @@ def pruning_block(tree: TreeModel, pruning: Pruning, display: Display) -> Block:
     ]
     repeats = f", {pruning.repeats} times over" if pruning.repeats > 1 else ""
     method = f" by {pruning.folds}-fold cross-validation{repeats}."
-    merits = [point.score for point in points]
+    deciding = [point.score for point in points]
     if pruning.chosen.brier is not None:
-        briers = [point.brier or 0 for point in points]
-        fields.append(numbers("Brier", briers, 4))
-        merits = [-brier for brier in briers]
+        deciding = [point.brier or 0 for point in points]
+        fields.append(numbers("Brier", deciding, 4))
         method += " The Brier score decides: it is the squared error of the rates."
     if pruning.shrinkage:
         method += (
             " Each prediction is a mean shrunk toward its parent's, "
             f"as if by {pruning.shrinkage:g} more rows."
         )
-    low, high = min(merits), max(merits)
     width = min(display.room_beside(fields, 0) - len(" chosen"), 24)
-    bars = [
-        display.bar(0.05 + 0.95 * (merit - low) / ((high - low) or 1), max(width, 4))
-        + " chosen" * (point == pruning.chosen)
-        for merit, point in zip(merits, points, strict=True)
-    ]
-    fields.append(Field("", bars, style="cyan", gap=1, wraps=False))
+    bars = zip(display.scaled_bars(deciding, max(width, 4)), points, strict=True)
+    fields.append(bar_field(bar + " chosen" * (point == pruning.chosen) for bar, point in bars))
     return Together([Paragraph(method, lead="Pruned"), Grid(fields)])
 
 
