@@ -13,6 +13,7 @@ from splitcli.cli.terminal import display_for, progress, say, write
 from splitcli.errors import SplitError
 from splitcli.options import ReadOptions, RunOptions, SplitOptions
 from splitcli.partitions.runtime import SURE_LIMIT, Runtime
+from splitcli.reading.paths import files_in
 from splitcli.render.formats import FORMATS
 from splitcli.results.base import Result
 from splitcli.util.files import refuse_overwrite
@@ -45,7 +46,9 @@ class Session:
             raise SplitError("a file name is empty. Is a variable unset?")
         if list(inputs).count("-") > 1:
             raise SplitError("standard input (-) can be read only once. Name a file for the other.")
-        refuse_overwrite([self.output, also_writes], [*inputs, writing.config])
+        if self.output or also_writes:
+            files = [file for path in inputs if path for file in files_in(path)]
+            refuse_overwrite([self.output, also_writes], [*files, writing.config])
         self._notes: list[str] = []
         if (self.runtime.limit or SURE_LIMIT) < SURE_LIMIT:
             self.note([f"a large table may need more than {self.runtime.options.memory_limit}."])

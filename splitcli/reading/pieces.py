@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Container
 from dataclasses import field
@@ -46,3 +47,8 @@ class OpenedFile:
     about: dict[str, Any]
     decimal: str | None = "."
     decimal_is_evident: bool = True
+
+
+def column_name(written: str) -> str:
+    """Without the differences that cannot be seen."""
+    return unicodedata.normalize("NFC", written.strip().strip("\ufeff\u200b")).replace("\xa0", " ")

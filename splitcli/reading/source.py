@@ -31,6 +31,7 @@ _ENCODINGS = [
 ]
 DETECTION_BYTES, DETECTION_LINES = 32_000, 300
 _CONTAINERS = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 @struct
@@ -102,7 +103,8 @@ def _long_line(name: str) -> SplitError:
 
 def not_text(name: str) -> SplitError:
     return SplitError(
-        f"{name} is a binary file. Give CSV or TSV (plain, gz, bz2 or zst), Parquet or a workbook."
+        f"{name} is a binary file. Give CSV, TSV or JSON Lines (plain, gz, bz2 or zst), "
+        "Parquet or a workbook."
     )
 
 
@@ -146,16 +148,12 @@ def open_source(path: PathLike, runtime: Runtime) -> Source:
                 source = spooled(name, _chunks(file), runtime)
     except FileNotFoundError as error:
         raise SplitError(f"no file {name}. Check the path.") from error
-    except IsADirectoryError as error:
-        raise SplitError(
-            f"{name} is a folder. Name the files in it, as in {name}/*.csv."
-        ) from error
     except OSError as error:
         raise SplitError(f"cannot read {name}: {error.strerror}.") from error
     if codec := _compression(source.read(0, 16)):
         source = spooled(name, _decompressed(source, codec), runtime)
-    if not source.size:
-        raise SplitError(f"{name} is empty. Give a table with a header and some rows.")
+    if source.read(0, len(_LFS_POINTER)) == _LFS_POINTER:
+        raise SplitError(f"{name} is a Git LFS pointer, not the data. Fetch it with git lfs pull.")
     return source
 
 
@@ -189,12 +187,21 @@ def spooled(name: str, chunks: Iterable[bytes], runtime: Runtime) -> Source:
     for chunk in chunks:
         held.append(chunk)
         if (size := size + len(chunk)) > KEPT_IN_MEMORY:
-            from splitcli.partitions.disk import scratch_file
-
-            with scratch_file(runtime.folder()) as file:
-                file.writelines(chain(held, chunks))
-                return Source(name, file.tell(), Path(file.name))
+            return _written(name, chain(held, chunks), runtime)
     return Source(name, size, b"".join(held))
+
+
+def on_disk(source: Source, runtime: Runtime) -> Source:
+    content = source.content
+    return _written(source.name, [content], runtime) if isinstance(content, bytes) else source
+
+
+def _written(name: str, chunks: Iterable[bytes], runtime: Runtime) -> Source:
+    from splitcli.partitions.disk import scratch_file
+
+    with scratch_file(runtime.folder()) as file:
+        file.writelines(chunks)
+        return Source(name, file.tell(), Path(file.name))
 
 
 def _guarded(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:

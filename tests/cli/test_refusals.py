@@ -12,7 +12,7 @@ TABLE = "x,c,one,when,w,y\n1,a,k,2024-01-01,1,p\n2,b,k,2024-01-02,-1,q\n3,a,k,20
     ("arguments", "words"),
     [
         ("rank absent.csv -t y", ["no file absent.csv"]),
-        ("rank . -t y", ["folder"]),
+        ("rank *.tsv -t y", ["no file matches"]),
         ("rank table.csv", ["--target"]),
         ("rank table.csv -t whn", ['Did you mean "when"?']),
         ("rank table.csv -t one", ['always "k"']),

@@ -142,7 +142,7 @@ def test_the_layout_can_be_overridden():
         ("", ["is empty"]),
         ("\n \n", ["is empty"]),
         ("a,b\n", ["no data rows"]),
-        ('{"a": 1, "b": 2}\n' * 3, ["JSON"]),
+        ('[{"a": 1, "b": 2}]\n', ["JSON"]),
         ("name,price\napple,1,50\npear,2,25\n", ["line 2", "3 fields"]),
         (CLEAN + '"two\nlines",1,2\nRiga,1,2,3\n' + BODY, ["line 8", "4 fields"]),
         (CLEAN + 'Riga,1,"2\n' + BODY, ["line 6", "never closed"]),

@@ -35,8 +35,8 @@ def inspection_blocks(inspection: Inspection, display: Display) -> list[Block]:
 
 
 def _how(file: dict[str, Any]) -> str:
-    if file["format"] == "parquet":
-        return "Parquet"
+    if name := {"parquet": "Parquet", "jsonl": "JSON Lines"}.get(file["format"]):
+        return name
     if file["format"] == "workbook":
         parts = [f"sheet {quoted(file['sheet'])}"]
     else:

@@ -3,15 +3,19 @@
 import csv
 import io
 import re
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from splitcli.errors import SplitError
+from splitcli.options import ReadOptions
 from splitcli.reading.source import Source
+from splitcli.reading.typed.merged_cells import unmerge
 from splitcli.util.names import find_name
 from splitcli.util.text import listed, quoted
 
 
-def sheet_as_csv(source: Source, wanted: str | None, decimal: str) -> tuple[Source, str, list[str]]:
+def sheet_as_csv(source: Source, options: ReadOptions) -> tuple[Source, str, list[str]]:
     """The text, the sheet's name, and notes."""
     try:
         import python_calamine
@@ -20,6 +24,7 @@ def sheet_as_csv(source: Source, wanted: str | None, decimal: str) -> tuple[Sour
             f"{source.name} looks like a workbook, which needs the excel extra. "
             "From splitcli's source folder: pip install '.[excel]'"
         ) from error
+    wanted, decimal, corners = options.sheet, options.decimal or ".", []
     try:
         book = python_calamine.load_workbook(io.BytesIO(source.read(0, source.size)))
         names = book.sheet_names
@@ -37,20 +42,28 @@ def sheet_as_csv(source: Source, wanted: str | None, decimal: str) -> tuple[Sour
         tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
         name = min(tables or names, key=hidden.__contains__)
         rows = sheets[name].to_python(skip_empty_area=False)
+        with suppress(python_calamine.MergedCellsNotSupported):  # in OpenDocument
+            corners = book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
     except python_calamine.CalamineError as error:
         raise SplitError(
             f"cannot read {source.name} as a workbook: {error}. If it is a zip archive, unpack it."
         ) from error
+    header = unmerge(rows, corners, options.skip, options.header is not False)
     text = io.StringIO()
     csv.writer(text).writerows([_cell(value, decimal) for value in row] for row in rows)
     data = text.getvalue().encode()
-    others = listed([quoted(other) for other in names if other != name])
-    note = f"{source.name}: read the sheet {quoted(name)}. For {others}, give --sheet."
-    return Source(source.name, len(data), data), name, [note] if others else []
+    notes = []
+    if others := listed([quoted(other) for other in names if other != name]):
+        notes.append(f"{source.name}: read the sheet {quoted(name)}. For {others}, give --sheet.")
+    if len(header) > 1:
+        notes.append(f"{source.name}: read rows {header.start + 1} to {header.stop} as one header.")
+    return Source(source.name, len(data), data), name, notes
 
 
 def _cell(value: Any, decimal: str) -> Any:
-    """A workbook stores every number as a float."""
+    """A workbook stores every number as a float. A duration is its seconds, as in Parquet."""
+    if type(value) is timedelta:
+        value = value.total_seconds()
     if type(value) is not float:
         return value
     if value.is_integer() and abs(value) < 1e18:
