@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import uuid
+import zipfile
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
@@ -164,6 +165,40 @@ def test_merges_across_data_fill_it_but_make_no_column_and_no_row_of_a_note():
     rows = [["a", None, "b", "c"], ["x", None, 1, 2], ["y", None, 3], ["z", None, 5], [], ["Note"]]
     path = workbook(rows, *(f"A{n}:B{n}" for n in range(1, 5)), "C3:D3", "A6:D7")
     assert_reads_as(path, "a,b,c\nx,1,2\ny,3,3\nz,5,\n")
+
+
+def test_pandas_merged_levels_read_as_its_csv_does():
+    index = pd.MultiIndex.from_product([["a", "b"], ["u", "v", "w"]], names=["k", "j"])
+    frame = pd.DataFrame({"x": range(6), "y": list("pqpqpq")}, index)
+    frame.to_excel("book.xlsx", startrow=2, startcol=1)
+    assert_reads_as("book.xlsx", frame.to_csv())
+
+
+def test_merged_cells_of_opendocument():
+    def cell(text, span=""):
+        start = f'<table:table-cell {span} office:value-type="string">'
+        return f"{start}<text:p>{text}</text:p></table:table-cell>"
+
+    rows = [
+        cell("a") + cell("b"),
+        cell("p") + cell("x", 'table:number-rows-spanned="2"'),
+        cell("q") + "<table:covered-table-cell/>",
+    ]
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile("book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f'<office:document-content {spaces}><table:table table:name="S">'
+            '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>'
+            + "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+            + "</table:table></office:document-content>",
+        )
+    assert_reads_as("book.ods", "a,b\np,x\nq,x\n")
 
 
 LINES = r"""{"id": 89014103211118510720, "mixed": 1, "user": {"age": 30, "home": {"city": "Cork"}}}

@@ -31,7 +31,7 @@ def unmerge(
         return range(0)
     written = [len(row) - row.count("") for row in rows]
     ranges = _without_captions(ranges, written)
-    top = _top(ranges, written) if skip is None else _first_filled(written, skip)
+    top = _top(rows, ranges, written) if skip is None else _first_filled(written, skip)
     bottom = _header_end(rows, ranges, top) if has_header else top
     # A column without a cell of its own only makes its neighbour wider.
     used = {at for row in rows[top:] for at, cell in enumerate(row) if cell != ""}
@@ -61,10 +61,12 @@ def _first_filled(written: list[int], start: int, least: float = 0) -> int:
     return next((at for at in range(start, len(written)) if written[at] > least), len(written))
 
 
-def _top(ranges: list[_Range], written: list[int]) -> int:
-    """The first row that is over half full, or the merged cells that stand right on it."""
-    top = _first_filled(written, 0, max(written) / 2)
+def _top(rows: list[Row], ranges: list[_Range], written: list[int]) -> int:
+    """The first row that is over half full, or the groups above it whose columns it names."""
+    top = full = _first_filled(written, 0, max(written) / 2)
     while above := [merged.rows.start for merged in ranges if top - 1 in merged.rows]:
+        if _header_end(rows, ranges, min(above)) < full:
+            break
         top = min(above)
     return top
 

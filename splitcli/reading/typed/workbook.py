@@ -3,14 +3,15 @@
 import csv
 import io
 import re
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from splitcli.errors import SplitError
 from splitcli.options import ReadOptions
 from splitcli.reading.source import Source
 from splitcli.reading.typed.merged_cells import unmerge
+from splitcli.reading.typed.opendocument import merged_ranges
 from splitcli.util.names import find_name
 from splitcli.util.text import listed, quoted
 
@@ -24,9 +25,9 @@ def sheet_as_csv(source: Source, options: ReadOptions) -> tuple[Source, str, lis
             f"{source.name} looks like a workbook, which needs the excel extra. "
             "From splitcli's source folder: pip install '.[excel]'"
         ) from error
-    wanted, decimal, corners = options.sheet, options.decimal or ".", []
+    wanted, decimal, content = options.sheet, options.decimal or ".", source.read(0, source.size)
     try:
-        book = python_calamine.load_workbook(io.BytesIO(source.read(0, source.size)))
+        book = python_calamine.load_workbook(io.BytesIO(content))
         names = book.sheet_names
         visible = python_calamine.SheetVisibleEnum.Visible
         hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != visible}
@@ -42,9 +43,11 @@ def sheet_as_csv(source: Source, options: ReadOptions) -> tuple[Source, str, lis
         tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
         name = min(tables or names, key=hidden.__contains__)
         rows = sheets[name].to_python(skip_empty_area=False)
-        with suppress(python_calamine.MergedCellsNotSupported):  # in OpenDocument
+        try:
             corners = book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
-    except python_calamine.CalamineError as error:
+        except python_calamine.MergedCellsNotSupported:
+            corners = list(merged_ranges(content, name))
+    except (python_calamine.CalamineError, ParseError) as error:
         raise SplitError(
             f"cannot read {source.name} as a workbook: {error}. If it is a zip archive, unpack it."
         ) from error
