@@ -9,7 +9,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from splitcli.dataset.features import Feature
-from splitcli.dataset.target import RowFilter, Target, check_weights, describe_target
+from splitcli.dataset.target import (
+    RowFilter,
+    Target,
+    check_weight_span,
+    check_weights,
+    describe_target,
+)
 from splitcli.errors import SplitError
 from splitcli.options import SplitOptions
 from splitcli.partitions.base import Partitions
@@ -217,6 +223,7 @@ def _usable_summary(
     if not summary[usable.target].rows:
         raise SplitError(f"every weight in {quoted(usable.weight)} is 0. Give some rows weight.")
     check_weights(usable.weight, summary[usable.weight])
+    check_weight_span(usable.weight, summary[usable.weight])
     return summary
 
 

@@ -24,6 +24,8 @@ MAX_CLASSES = 1000
 FEW_WHOLE_NUMBERS = 10
 # Squares of sums of these stay within the range of a float.
 LARGEST, SMALLEST = 1e100, 1e-100
+# The search's sums share one scale in a node, on which rows any lighter would lose their digits.
+WIDEST_WEIGHT_SPAN = 1e9
 
 Label = str | int | float | bool
 
@@ -89,6 +91,17 @@ def check_weights(name: str, summary: ColumnSummary) -> None:
         else:
             return
     raise SplitError(f"the weight column {quoted(name)} {fault}. {remedy}.")
+
+
+def check_weight_span(name: str, summary: ColumnSummary) -> None:
+    assert summary.extremes is not None
+    low, high = summary.extremes.tolist()
+    if high > low * WIDEST_WEIGHT_SPAN:
+        raise SplitError(
+            f"the weight column {quoted(name)} runs from {low:g} to {high:g}, and splits are exact "
+            f"only within a factor of {WIDEST_WEIGHT_SPAN:,.0f}. Cap the heaviest weights, or set "
+            f"those under {high / WIDEST_WEIGHT_SPAN:g} to 0."
+        )
 
 
 def describe_target(

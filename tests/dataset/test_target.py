@@ -36,6 +36,7 @@ def test_a_blank_weight_is_refused():
         ([1e300] * 3, r"holds 1e\+300. Rescale"),
         ([1e-300] * 3, "holds 1e-300. Rescale"),
         ([1, 1, float("inf")], "holds inf. Give every row a finite"),
+        ([1, 1, 1e15], r'"w" runs from 1 to 1e\+15.*under 1e\+06 to 0'),
         ([1, 0, 1], 'always "a" outside the 1 row of weight 0'),
     ],
 )

@@ -9,6 +9,7 @@ from oracle import Oracle
 from tables import random_table
 
 import splitcli
+from splitcli.dataset.target import WIDEST_WEIGHT_SPAN
 from splitcli.table.columns import column_of
 
 # One process runs these, so that each case's routes share the oracle's answers.
@@ -110,3 +111,26 @@ def test_a_table_large_enough_for_bins_as_shipped(criterion, routes_taken):
     options = {"criterion": criterion, "split": "auto"}
     assert_ranking_is_exact(frame, Oracle(frame, **options), options)
     assert routes_taken == {"histogram"}
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "variance"])
+@pytest.mark.parametrize("heavy", ["one row", "one target"])
+def test_the_widest_span_of_weights_still_gives_the_best_splits(criterion, heavy, route):
+    frame = random_table(0, 110, criterion)[["smooth", "gappy", "more", "y"]].dropna(subset="y")
+    frame = frame.reset_index(drop=True)
+    is_heavy = frame.index == 3 if heavy == "one row" else frame["y"] == frame["y"].mode()[0]
+    frame["w"] = np.where(
+        is_heavy, WIDEST_WEIGHT_SPAN, np.random.default_rng(0).uniform(1, 2, len(frame))
+    )
+    options = {"criterion": criterion, "split": "binary", "weight": "w", "raw": True}
+    oracle, tree = Oracle(frame, **options), splitcli.grow(frame, "y", max_depth=40, **options)
+    stack = [(tree.root, oracle.rows)]
+    while stack:
+        node, rows = stack.pop()
+        children = [tree.nodes[child] for child in node.children]
+        branches = [selected(frame, child.rule, rows) for child in children]
+        best, before = oracle.winner(rows)[1], oracle.impurity(rows)
+        after = sum(oracle.weight(b) * oracle.impurity(b) for b in branches) / oracle.weight(rows)
+        gain = before - after if branches else 0
+        assert gain == pytest.approx(best.gain if best else 0, abs=1e-6 * before)
+        stack += zip(children, branches, strict=True)
