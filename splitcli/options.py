@@ -136,8 +136,8 @@ class ReadOptions(Options):
         if self.decimal not in (None, ".", ","):
             raise SplitError(f'--decimal takes "." or ",", not {quoted(str(self.decimal))}.')
         try:
-            "".encode(self.encoding or "utf-8")
-        except (LookupError, UnicodeError):
+            b"a".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
             raise SplitError(
                 f"unknown --encoding {quoted(str(self.encoding))}. Try utf-8, cp1252 or utf-16."
             ) from None

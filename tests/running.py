@@ -6,10 +6,11 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
-from splitcli.cli.main import run
+from splitcli.cli.app import run
 
 COMMAND = [sys.executable, "-m", "splitcli"]
 
@@ -42,7 +43,7 @@ def refused(outcome, *words):
     *notes, error = outcome.err.splitlines()
     assert (outcome.status, outcome.out) == (2, "")
     assert error.startswith("error: ") and "unexpected" not in error
-    assert all(note.startswith("note: ") for note in notes)
+    assert all(note.startswith("note: ") for note in notes), notes
     assert all(word in error for word in words), error
     return True
 
@@ -52,3 +53,11 @@ def process(*arguments, environment=None, **options):
     command = [*COMMAND, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, env=env, timeout=120, **options)
     return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 90
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result

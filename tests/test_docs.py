@@ -11,7 +11,7 @@ import pytest
 from conftest import ROOT, SAMPLES, saved
 from running import cli
 
-from splitcli.cli.main import build
+from splitcli.cli.app import build
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A command, and the lines that it prints. A last line of "..." stands for the rest.

@@ -1,5 +1,6 @@
 """Settings files. Their values become the options' defaults, so flags win."""
 
+import os
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ _PATHS = ("baseline", "output", "save", "test")
 
 @dataclass
 class Invocation:
-    """What the entry point shares with `load_config`, as the context's `obj`."""
+    """What `run` shares with `load_config`, as the context's `obj`."""
 
     all_commands: Callable[[], Mapping[str, Any]]
     settings_file: Path | None = None
@@ -39,7 +40,7 @@ def load_config(context: typer.Context, given: str | None) -> str | None:
 def _candidates() -> list[Path]:
     folders = (Path.cwd(), *Path.cwd().parents)
     paths = (folder / name for folder in folders for name in ("splitcli.toml", "pyproject.toml"))
-    return [path for path in paths if path.is_file()]
+    return [path for path in paths if os.path.isfile(path)]
 
 
 def _settings(path: Path, required: bool) -> dict[str, Any] | None:
@@ -94,6 +95,7 @@ def _defaults(settings: dict[str, Any], context: typer.Context, path: Path) -> d
 
 def _value(value: Any, option: Any, path: Path) -> Any:
     """As it would be typed, so that it is checked as a flag is."""
+    key = quoted(option.name.replace("_", "-"))
     values = value if isinstance(value, list) and option.multiple else [value]
     if any(isinstance(v, list | dict) or isinstance(v, bool) != option.is_flag for v in values):
         wanted = (
@@ -103,7 +105,9 @@ def _value(value: Any, option: Any, path: Path) -> Any:
             if option.multiple
             else "one number or string"
         )
-        raise SplitError(f"{path}: {quoted(option.name.replace('_', '-'))} must be {wanted}.")
+        raise SplitError(f"{path}: {key} must be {wanted}.")
+    if any("\0" in str(one) for one in values):
+        raise SplitError(f"{path}: {key} holds a NUL character. Remove it.")
     if option.name in _PATHS and value != "-":
         return str(path.parent / str(value))
     return value if option.is_flag else list(map(str, values)) if option.multiple else str(value)

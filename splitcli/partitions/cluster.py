@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import operator
 import signal
@@ -9,16 +10,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import metadata
+from multiprocessing import resource_tracker
 from typing import Any
 
 from splitcli._version import __version__
 from splitcli.errors import SplitError
 from splitcli.partitions.base import Partitions, T, U, V
 from splitcli.partitions.threads import advance, jobs
+from splitcli.util.signals import STOP_SIGNALS
 
 try:
     import dask
     import distributed
+    from distributed.comm.core import CommClosedError
 except ImportError as error:
     raise SplitError(
         "clusters need the dask extra. From splitcli's source folder: pip install '.[dask]'"
@@ -65,19 +69,16 @@ class OnCluster(Partitions[T]):
 
     def _gather(self, futures: list[Any]) -> list[Any]:
         try:
-            while True:
-                try:
-                    distributed.wait(futures, timeout=WORKER_SECONDS)
-                    return self.client.gather(futures)
-                except TimeoutError:
-                    _wait_for_workers(self.client)
+            with _connected(self.client):
+                while True:
+                    try:
+                        distributed.wait(futures, timeout=WORKER_SECONDS)
+                        return self.client.gather(futures)
+                    except TimeoutError:
+                        _wait_for_workers(self.client)
         except distributed.KilledWorker as error:
             raise SplitError(
                 "the same task keeps killing the cluster's workers. Give them more memory."
-            ) from error
-        except distributed.client.FutureCancelledError as error:
-            raise SplitError(
-                "lost the connection to the scheduler. Check it is running."
             ) from error
 
     def from_values(self, values: Sequence[U]) -> Partitions[U]:
@@ -125,39 +126,73 @@ def _merged(merge: Callable[[list[U]], U], values: list[U]) -> U:
 @contextmanager
 def connect(scheduler: str, folder: Callable[[], Any]) -> Iterator[OnCluster[Any]]:
     with ExitStack() as stack:
-        address: Any = scheduler
+        # Dask logs a traceback for each fault that it also raises.
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.ERROR)
         if scheduler == "local":
-            stack.enter_context(dask.config.set({"temporary-directory": str(folder())}))
-            with _interrupts_ignored():
-                address = stack.enter_context(
-                    distributed.LocalCluster(
-                        n_workers=jobs(),
-                        threads_per_worker=1,
-                        host="127.0.0.1",
-                        dashboard_address="127.0.0.1:0",
-                        scheduler_kwargs={"dashboard": False},
-                        silence_logs=logging.CRITICAL,
-                    )
+            with _signals_held():
+                stack.enter_context(dask.config.set({"temporary-directory": str(folder())}))
+                cluster = distributed.LocalCluster(
+                    n_workers=jobs(),
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address="127.0.0.1:0",
+                    scheduler_kwargs={"dashboard": False},
+                    silence_logs=logging.CRITICAL,
                 )
-        try:
-            client = distributed.Client(address, timeout=CONNECT_SECONDS)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise SplitError(
-                f"no Dask scheduler answers at {scheduler}. Give tcp://HOST:PORT as "
-                "'dask scheduler' prints it, or --scheduler local."
-            ) from error
-        stack.enter_context(client)
-        yield _checked(client, [])
+                client = stack.enter_context(_client(stack.enter_context(cluster)))
+        else:
+            client = stack.enter_context(_client(scheduler))
+        with _connected(client):
+            yield _checked(client, [])
+
+
+def _client(address: Any) -> distributed.Client:
+    try:
+        return distributed.Client(address, timeout=CONNECT_SECONDS)
+    except Exception as error:  # What Dask raises depends on what it finds at the address.
+        raise SplitError(
+            f"no Dask scheduler answers at {address}. Give tcp://HOST:PORT as "
+            "'dask scheduler' prints it, or --scheduler local."
+        ) from error
 
 
 @contextmanager
-def _interrupts_ignored() -> Iterator[None]:
-    """Workers inherit this, so Ctrl-C reaches only the client, which then stops them quietly."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _connected(client: distributed.Client) -> Iterator[None]:
+    """Each of Dask's calls fails in its own way once the scheduler has gone."""
     try:
         yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    except SplitError:
+        raise
+    except (Exception, asyncio.CancelledError) as error:
+        lost = (CommClosedError, distributed.client.FutureCancelledError)
+        if client.status == "running" and not isinstance(error, lost):
+            raise
+        raise SplitError("lost the connection to the scheduler. Check it is running.") from error
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Deliver them at the end, as a cluster that is half started cannot be stopped.
+
+    Workers inherit a blocked Ctrl-C, so it reaches only the client, which stops them quietly.
+    """
+    held: list[int] = []
+
+    def deliver() -> None:
+        for number in held:
+            signal.raise_signal(number)
+
+    with ExitStack() as stack:
+        stack.callback(deliver)
+        for number in STOP_SIGNALS:
+            before = signal.signal(number, lambda caught, _frame: held.append(caught))
+            stack.callback(signal.signal, number, before)
+        if hasattr(signal, "pthread_sigmask"):
+            resource_tracker.ensure_running()  # Starting it would unblock Ctrl-C.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
 
 
 def _wait_for_workers(client: distributed.Client) -> None:
@@ -194,4 +229,5 @@ def dask_partitions(frame: Any) -> Partitions[Any]:
         raise SplitError(
             "a Dask DataFrame needs a cluster. Create a dask.distributed.Client first."
         ) from error
-    return _checked(client, client.compute(list(frame.to_delayed())))
+    with _connected(client):
+        return _checked(client, client.compute(list(frame.to_delayed())))

@@ -54,7 +54,13 @@ class Runtime(ExitStack):
     def folder(self) -> Path:
         """A folder that only this user can enter, removed on the way out."""
         if self._folder is None:
-            folder = tempfile.TemporaryDirectory(prefix="splitcli-", ignore_cleanup_errors=True)
+            try:
+                folder = tempfile.TemporaryDirectory(prefix="splitcli-", ignore_cleanup_errors=True)
+            except OSError as error:
+                raise SplitError(
+                    f"cannot make a temporary folder: {error.strerror}. "
+                    "Set TMPDIR to a folder that you can write to."
+                ) from error
             self._folder = Path(self.enter_context(folder))
         return self._folder
 

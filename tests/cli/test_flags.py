@@ -10,7 +10,7 @@ import pytest
 from conftest import TENNIS
 
 from splitcli import api
-from splitcli.cli.main import build
+from splitcli.cli.app import build
 from splitcli.options import Options
 
 DECLARED = {
@@ -52,6 +52,6 @@ def test_type_checkers_know_every_choice(function):
 
 def test_a_valid_command_does_not_wait_for_pydantic():
     arguments = ["tree", str(TENNIS), "-t", "play", "--max-depth", "2", "-f", "json", "--na", "x"]
-    code = f"import sys; from splitcli.cli.main import run; run({arguments}); print(*sys.modules)"
+    code = f"import sys; from splitcli.cli.app import run; run({arguments}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "pandas" in loaded and "pydantic" not in loaded

@@ -6,7 +6,7 @@ import pytest
 from conftest import CUSTOMERS, TENNIS
 from running import COMMAND, cli, process
 
-from splitcli.cli.main import COMMANDS
+from splitcli.cli.app import COMMANDS
 
 
 @pytest.mark.parametrize(("command", "status"), [("check", 1), ("rank", 0)])
@@ -38,7 +38,7 @@ def test_help_has_examples(command):
     ],
 )
 def test_slow_libraries_load_only_when_needed(arguments, library):
-    code = f"import sys; from splitcli.cli.main import run; run({arguments})\n"
+    code = f"import sys; from splitcli.cli.app import run; run({arguments})\n"
     code += f"print({library!r} in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("False\n")
 

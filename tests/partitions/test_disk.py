@@ -5,13 +5,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 from conftest import TENNIS, assert_close, saved
 from jobs import answers, cut_small, write_tables
-from running import COMMAND, cli, refused
+from running import COMMAND, cli, refused, wait_for
 from tables import random_table
 
 from splitcli.partitions import runtime
@@ -75,14 +74,6 @@ def test_a_full_disk_is_a_clear_error(on_disk, monkeypatch):
     monkeypatch.setattr(tempfile, "NamedTemporaryFile", full)
     assert refused(cli("rank", TENNIS, "-t", "play"), "No space left", "TMPDIR")
     assert not os.listdir("scratch")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
