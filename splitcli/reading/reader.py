@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from functools import partial
 from itertools import compress, count
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -19,6 +19,8 @@ from splitcli.reading.inference.artefacts import real_columns
 from splitcli.reading.inference.evidence import DAY_FIRST, MONTH_FIRST, Evidence, TableEvidence
 from splitcli.reading.inference.frames import FrameBuilder
 from splitcli.reading.inference.kinds import Decision, KindInference
+from splitcli.reading.inference.levels import LevelInference
+from splitcli.reading.inference.markers import SURE_MARKERS
 from splitcli.reading.inference.mending import mending_of
 from splitcli.reading.inference.untyped import ParseOptions, ReadTask, Untyped, read_partition
 from splitcli.reading.opening import open_files
@@ -31,6 +33,9 @@ from splitcli.util.names import find_names, matches, unique_names
 from splitcli.util.structs import struct
 from splitcli.util.text import counted, quoted
 
+Levels = Mapping[str, Collection[str]]
+T = TypeVar("T")
+
 
 class Saved(Protocol):
     @property
@@ -38,7 +43,7 @@ class Saved(Protocol):
     @property
     def conventions(self) -> Conventions: ...
     @property
-    def levels(self) -> Collection[str]: ...
+    def levels(self) -> Levels: ...
 
 
 @struct
@@ -47,7 +52,8 @@ class Expected:
 
     kinds: dict[str, Kind] = field(default_factory=dict)
     conventions: Conventions = NO_CONVENTIONS
-    levels: Collection[str] = ()  # which stay levels even if this file uses them as markers
+    # By column. They keep their spelling, and stay levels even if this file uses them as markers.
+    levels: Levels = field(default_factory=dict)
     # Columns to pass through as written. They follow the table's own in each frame.
     verbatim: Sequence[str] = ()
     keep_empty_rows: bool = False
@@ -55,6 +61,11 @@ class Expected:
     @classmethod
     def of(cls, saved: Saved) -> Expected:
         return cls(saved.kinds, saved.conventions, saved.levels)
+
+    @classmethod
+    def after(cls, table: Table, levels: Levels | None = None) -> Expected:
+        own = {name: set(some.to_pylist()) for name, some in table.levels.items()}
+        return cls(table.kinds, table.conventions, {**(levels or {}), **own})
 
 
 def read_files(
@@ -71,8 +82,9 @@ def read_files(
     source = first.name + (f" and {counted(len(files) - 1, 'more file')}" if files[1:] else "")
     positions = {name: at for at, name in enumerate(names)}
     forced, known = _forced(options, positions, source), _known(expected, positions)
+    named = set(earlier.missing_markers).difference(earlier.carried_markers)
     parsing = ParseOptions(
-        frozenset(marker.strip() for marker in (*options.na, *earlier.missing_markers)),
+        frozenset(marker.strip() for marker in (*options.na, *named)),
         options.date_format or earlier.date_format,
         frozenset(positions[n] for n, kind in (known | forced).items() if kind is Kind.CATEGORICAL),
         tuple(positions[name] for name in find_names(expected.verbatim, positions, source)),
@@ -84,6 +96,7 @@ def read_files(
         decimal=first.decimal if agreed else None,
         decimal_is_evident=agreed and first.decimal_is_evident,
         decimal_is_given=bool(options.decimal),
+        commas_are_usual=first.about.get("separator") == ";",
         forced=forced,
         expected=known,
         earlier=earlier,
@@ -92,33 +105,66 @@ def read_files(
     if not evidence.rows and not expected.keep_empty_rows:
         raise SplitError(f"{source} has no data rows. If its one line is data, give --no-header.")
     kept, column_notes = real_columns(first.names, names, evidence, decisions, forced | known)
-    markers = _markers(evidence, decisions) - set(expected.levels)
-    builder = FrameBuilder({at: decisions[at] for at in kept}, markers, parsing.na)
-    mended = {
-        names[at]: mending_of(evidence.columns[at], decisions[at], markers, parsing.na)
-        for at in kept
-    }
+    markers = _markers(evidence, decisions)
+    levels = _level_inference(names, evidence, markers, forced, expected)
+    decisions = levels.settled(decisions, untyped)
+    builder = FrameBuilder({at: decisions[at] for at in kept}, parsing.na)
+    mended = {names[at]: mending_of(evidence.columns[at], decisions[at], parsing.na) for at in kept}
     notes = [note for file in files for note in file.notes]
     notes += [f"{source}: left out {counted(n, noun)}." for noun, n in evidence.left_out.items()]
     return Table(
         [names[at] for at in kept],
         untyped.view(builder.frame),
         source,
-        notes + column_notes + inference.notes,
+        notes + column_notes + inference.notes + levels.notes,
         {
             "files": [{"file": file.name} | file.about for file in files],
             "decimal": inference.decimal or ".",
-            "missing_markers": sorted(markers | parsing.na),
+            "missing_markers": sorted(markers | levels.markers | parsing.na),
         },
         {names[at]: decisions[at].kind for at in kept},
         [names[at] for at in parsing.verbatim],
         Conventions(
-            tuple(sorted(markers | parsing.na)),
+            tuple(sorted(levels.markers | parsing.na)),
             day_first=inference.proved(DAY_FIRST),
             month_first=inference.proved(MONTH_FIRST),
             date_format=parsing.date_format,
             mended={name: one for name, one in mended.items() if one != Mending()},
+            carried_markers=tuple(sorted(levels.markers - parsing.na)),
+            as_written=tuple(names[at] for at in sorted(levels.as_written)),
+            folded=tuple(levels.levels),
+            centuries={
+                names[at]: decisions[at].century
+                for at in kept
+                if decisions[at].kind is Kind.DATETIME
+            },
         ),
+        levels=levels.levels,
+    )
+
+
+def _level_inference(
+    names: list[str],
+    evidence: TableEvidence,
+    markers: frozenset[str],
+    forced: dict[str, Kind],
+    expected: Expected,
+) -> LevelInference:
+    earlier, positions = expected.conventions, {name: at for at, name in enumerate(names)}
+
+    def places(some: Iterable[str]) -> set[int]:
+        return {positions[name] for name in _renamed(dict.fromkeys(some), positions)}
+
+    sure = frozenset(marker for marker in markers if marker.casefold() in SURE_MARKERS)
+    categorical = [name for name, kind in forced.items() if kind is Kind.CATEGORICAL]
+    were_text = [name for name, kind in expected.kinds.items() if kind is Kind.CATEGORICAL]
+    return LevelInference(
+        names,
+        evidence.columns,
+        sure.union(earlier.carried_markers),
+        known={positions[n]: some for n, some in _renamed(expected.levels, positions).items()},
+        as_written=places([*categorical, *earlier.as_written]),
+        case_kept=places(set(were_text).difference(earlier.folded)),
     )
 
 
@@ -140,9 +186,15 @@ def _settle(
         parsing = replace(parsing, as_words=parsing.as_words | again)
 
 
+def _renamed(by_name: Mapping[str, T], positions: dict[str, int]) -> dict[str, T]:
+    """By the names that this file gives those columns."""
+    found = ((matches(name, positions), value) for name, value in by_name.items())
+    return {names[0]: value for names, value in found if len(names) == 1}
+
+
 def _known(expected: Expected, positions: dict[str, int]) -> dict[str, Kind]:
-    found = ((matches(name, positions), kind) for name, kind in expected.kinds.items())
-    return {names[0]: kind for names, kind in found if len(names) == 1 and kind is not Kind.EMPTY}
+    kinds = _renamed(expected.kinds, positions)
+    return {name: kind for name, kind in kinds.items() if kind is not Kind.EMPTY}
 
 
 def _forced(options: ReadOptions, positions: dict[str, int], source: str) -> dict[str, Kind]:

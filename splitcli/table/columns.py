@@ -122,10 +122,14 @@ def _from_arrow(cells: pa.Array) -> Column | None:
         return _numeric(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"), missing)
     if types.is_decimal(kind):
         # Through text, so that 0.1 becomes the float that a CSV's 0.1 does.
-        cells = cells.cast(pa.string()).cast(pa.float64())
+        texts = cells.cast(pa.string())
+        whole = kind.scale == 0 and kind.precision < 19
+        cells = texts.cast(pa.int64() if whole else pa.float64())
+        if kind.precision > 15 and pc.count_distinct(cells) != pc.count_distinct(texts):
+            return None
     elif not (types.is_integer(kind) or types.is_floating(kind)):
         return None
-    filled = cells.fill_null(0) if types.is_integer(kind) else cells
+    filled = cells.fill_null(0) if types.is_integer(cells.type) else cells
     return _numeric(filled.to_numpy(zero_copy_only=False), missing)
 
 

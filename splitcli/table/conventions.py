@@ -14,7 +14,7 @@ class Mending:
     trimmed: bool = False  # some lost outer white space
     emptied: tuple[str, ...] = ()  # the words, once trimmed, that were read as missing
     case_folded: bool = False  # a word in lower, UPPER or Title case was one level
-    respelled: tuple[tuple[str, str], ...] = ()  # other changes: a trimmed cell, and its level
+    respelled: tuple[tuple[str, str], ...] = ()  # a trimmed cell and its level, in case too
     parsed: bool = False  # its numbers or dates were not written as a database would read them
     zoned: bool = False  # its times had zones, and are now in UTC
 
@@ -27,6 +27,16 @@ class Conventions:
     month_first: tuple[str, ...]
     date_format: str | None
     mended: dict[str, Mending] = field(default_factory=dict)  # by column, if there was any
+    # Those of the markers that were found among numbers, and not named by --na.
+    carried_markers: tuple[str, ...] = ()
+    as_written: tuple[str, ...] = ()  # the columns named by --categorical
+    folded: tuple[str, ...] = ()  # the text columns in which letter case made no new level
+    # By date column, the first of the hundred years that two digits stand for.
+    centuries: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not all(1 <= year <= 9900 for year in self.centuries.values()):
+            raise ValueError("a century is out of range")
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> Conventions:

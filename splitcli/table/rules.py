@@ -165,6 +165,8 @@ class Rule:
 def _at_most(values: Array, threshold: Threshold) -> Array:
     """Compare exactly, also where one side is an integer that no float holds."""
     if isinstance(threshold, np.datetime64):
+        if threshold.dtype == "datetime64[ns]":  # as nanoseconds, far dates would wrap around
+            threshold = threshold.astype(values.dtype)
         # A bare date stands for the whole of its day.
         return values < threshold + _DAY if _is_day(threshold) else values <= threshold
     if values.dtype.kind != "f":

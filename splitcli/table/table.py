@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from splitcli.errors import SplitError
 from splitcli.partitions.base import InMemory, Partitions, added
@@ -37,6 +38,8 @@ class Table:
     conventions: Conventions = NO_CONVENTIONS
     # Whether its frames may be dropped once they are coded, which halves the memory needed.
     single_use: bool = False
+    # How the reader spelled the levels of each column whose case it folded.
+    levels: dict[str, pa.Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, data: Any) -> Table:

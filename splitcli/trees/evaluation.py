@@ -75,7 +75,8 @@ def _outcome(
             raise SplitError(f"the target {quoted(usable.target)} is infinite in a test row.")
         return [counts, unseen, NodeStats.of(leaf, len(tree.nodes), values, weight, 0)]
     classes, size = set(map(class_name, tree.problem.classes)), len(tree.nodes)
-    actual = conformed(usable.target, target, Kind.CATEGORICAL, classes)
+    any_case = tree.problem.target not in tree.conventions.as_written
+    actual = conformed(usable.target, target, Kind.CATEGORICAL, classes, any_case)
     pairs, pair = np.unique(actual.values[chosen].astype(int) * size + leaf, return_inverse=True)
     cells = [(actual.level_names[cell // size], cell % size) for cell in pairs.tolist()]
     amounts = np.bincount(pair, weight).tolist()

@@ -153,8 +153,8 @@ class TreeModel(Result):
         return levels
 
     @property
-    def levels(self) -> set[str]:
-        return set(map(str, self.problem.classes)).union(*self.levels_by_feature.values())
+    def levels(self) -> dict[str, set[str]]:
+        return self.levels_by_feature | {self.problem.target: set(map(str, self.problem.classes))}
 
     def default_child(self, node: Node) -> int:
         """Where a value goes that the node never saw. That is a branch for "all other levels",

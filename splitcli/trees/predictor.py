@@ -8,16 +8,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from splitcli.errors import SplitError
 from splitcli.table.columns import Column, Kind
+from splitcli.table.spelling import by_folded, folded
 from splitcli.table.table import Table, columns_of
 from splitcli.trees.model import TreeModel
 from splitcli.util.arrays import Array
 from splitcli.util.names import matches
 from splitcli.util.text import counted, listed, number_text, quoted
 
-MOST_RESPELLED = 10_000
+_WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 
 
 def find_inputs(kinds: dict[str, Kind], table: Table) -> dict[int, str]:
@@ -30,10 +32,12 @@ def find_inputs(kinds: dict[str, Kind], table: Table) -> dict[int, str]:
     return {table.positions[table.find(name)]: name for name in kinds}
 
 
-def conformed(name: str, column: Column, kind: Kind, levels: Collection[str] = ()) -> Column:
+def conformed(
+    name: str, column: Column, kind: Kind, levels: Collection[str] = (), any_case: bool = False
+) -> Column:
     """The column as the tree knew it, with those `levels`."""
     if kind is Kind.CATEGORICAL:
-        return _respelled(column.as_levels(), levels)
+        return _respelled(column.as_levels(), levels, any_case)
     if column.kind in (kind, Kind.EMPTY):
         return column
     found = {Kind.NUMERIC: "numbers", Kind.DATETIME: "dates"}.get(column.kind, "text")
@@ -44,31 +48,48 @@ def conformed(name: str, column: Column, kind: Kind, levels: Collection[str] = (
 
 
 def _meaning(level: str) -> str:
-    if re.fullmatch(r"-?(?:0|[1-9][0-9]{0,14})\.0+", level):
+    if re.fullmatch(rf"{_WHOLE}\.0+", level):
         return number_text(float(level))
     return level.lower() if level.lower() in ("true", "false") else level
 
 
-def _respelled(column: Column, known: Collection[str]) -> Column:
+def _respelled(column: Column, known: Collection[str], any_case: bool) -> Column:
     """One program writes TRUE and 1 where another writes True and 1.0."""
-    if column.levels is None or max(len(column.levels), len(known)) > MOST_RESPELLED:
+    if column.levels is None or not known:
+        return column
+    stored = pa.array(list(known), pa.large_string())
+    near = pc.or_(
+        pc.is_in(pc.utf8_upper(column.levels), pc.utf8_upper(stored)),
+        pc.match_substring_regex(column.levels, rf"^{_WHOLE}(?:\.0+)?$"),
+    )
+    places = pc.indices_nonzero(pc.and_not(near, pc.is_in(column.levels, stored))).to_pylist()
+    if not places:
         return column
     spelling = {_meaning(level): level for level in sorted(known)}
-    names = [n if n in known else spelling.get(_meaning(n), n) for n in column.level_names]
-    if names == column.level_names:
-        return column
+    cases = by_folded(known) if any_case else {}
+    names = list(column.level_names)
+    for at in places:
+        # Where the tree keeps two spellings apart, a third is neither.
+        same = cases.get(folded(names[at]), [])
+        names[at] = same[0] if len(same) == 1 else spelling.get(_meaning(names[at]), names[at])
     coded = pa.array(names, pa.large_string()).dictionary_encode()
     codes = np.append(coded.indices.to_numpy(), [-1])[column.values]
     return replace(column, values=codes, levels=coded.dictionary)
+
+
+def _case_matters(tree: TreeModel) -> set[str]:
+    """A branch for "all other levels" may hold `yes`, in a tree that was grown with `Yes` too."""
+    open_ended = {node.rule.feature for node in tree.nodes if node.rule and node.rule.others}
+    return open_ended.difference(tree.conventions.folded).union(tree.conventions.as_written)
 
 
 def leaf_of_each_row(
     tree: TreeModel, inputs: dict[int, str], frame: pd.DataFrame
 ) -> tuple[Array, Counter[str]]:
     """Also how many rows of each column had a level that their node never saw."""
-    found = columns_of(inputs, frame)
+    found, cased = columns_of(inputs, frame), _case_matters(tree)
     columns = {
-        name: conformed(name, found[name], kind, tree.levels_by_feature[name])
+        name: conformed(name, found[name], kind, tree.levels_by_feature[name], name not in cased)
         for name, kind in tree.kinds.items()
     }
     leaf = np.zeros(len(frame), np.intp)

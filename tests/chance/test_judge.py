@@ -135,7 +135,7 @@ def test_significance_needs_fifty_rows_and_no_raw(rows, raw, verdict):
 @pytest.mark.parametrize("prune", [None, "cv"])
 def test_small_levels_share_a_branch_with_unseen_ones(prune, database):
     rng = np.random.default_rng(0)
-    level = np.where(rng.random(1500) < 0.6, "big", rng.integers(0, 300, 1500).astype(str))
+    level = np.where(rng.random(1500) < 0.6, "big", [f"n{n}" for n in rng.integers(0, 300, 1500)])
     frame = pd.DataFrame({"x": level, "y": rng.random(1500) < np.where(level == "big", 0.2, 0.7)})
     tree = splitcli.grow(frame, "y", prune=prune)
     assert sorted(tree.rules().values()) == ["x != big", "x = big"]

@@ -46,7 +46,7 @@ def test_a_workbooks_numbers_do_not_depend_on_its_text():
         (["007", "12"], ["007", "12"]),
         (["0x1F", "12"], ["0x1F", "12"]),
         (["NA", "EU", ""], ["NA", "EU", None]),
-        (["0", "1", "2", "1", "0", "3+"], ["0", "1", "2", "1", "0", "3+"]),
+        (["0", "1", "2", "1", "0", "many"], ["0", "1", "2", "1", "0", "many"]),
         ([" é", unicodedata.normalize("NFD", "é "), "e"], ["é", "é", "e"]),
     ],
 )
@@ -102,8 +102,8 @@ def test_day_and_month_are_never_guessed():
 
 
 def test_doubtful_levels_are_reported():
-    err = cli("rank", saved("x,y\nRed,a\nred,NA\nblue,b\nblue,a\n"), "-t", "y").err
-    assert '"Red" and "red"' in err and '--na "NA"' in err
+    err = cli("rank", saved("x,y\nRed,a\nRed.,NA\nblue,b\nblue,a\n"), "-t", "y").err
+    assert '"Red" and "Red."' in err and '--na "NA"' in err
 
 
 def test_a_date_that_fits_only_day_first_keeps_its_day_among_month_first_ones():

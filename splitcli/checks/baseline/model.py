@@ -96,8 +96,8 @@ class Baseline(Result):
         return {one.name: one.kind for one in columns if one.kind is not Kind.EMPTY}
 
     @property
-    def levels(self) -> set[str]:
-        return {level for one in (self.target, *self.columns) for level in one.levels}
+    def levels(self) -> dict[str, set[str]]:
+        return {one.name: set(one.levels) for one in (self.target, *self.columns)}
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -39,7 +39,7 @@ def command(
 
     with session.working():
         before = session.read([old])
-        after = session.read([new], Expected(before.kinds, before.conventions))
+        after = session.read([new], Expected.after(before))
         drift = api.drift(before, after, top=top, **columns.keywords())
     file = None if new == "-" else new
     session.emit(drift, format, every_row=top is not None, gating=check, file=file)

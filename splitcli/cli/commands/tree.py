@@ -43,7 +43,7 @@ def command(
         table = session.read(files, once=True)
         tree = api.grow(table, **splitting.keywords(), **shape.keywords())
         if test is not None:
-            expected = Expected(table.kinds, table.conventions, tree.levels)
+            expected = Expected.after(table, tree.levels)
             tree = tree.tested(session.read([test], expected))
         session.note(tree.notes)
     if save is not None:

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from splitcli.reading.inference.dates import Dates, years_of
 from splitcli.reading.inference.numbers import (
+    BOUND,
+    NO_DECIMAL_COMMA,
     PLAIN,
+    POWER,
+    WIDE,
     flags,
-    is_code,
     narrowed,
     parse_numbers,
     signs_of,
@@ -21,7 +26,7 @@ from splitcli.reading.inference.untyped import Numbers, Untyped, Words
 from splitcli.util.arrays import Array
 
 EXAMPLES = 20
-MOST_COMPARED_LEVELS = 5_000
+MOST_COMPARED_LEVELS = 50_000
 MOST_RESPELLINGS = 1_000
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
@@ -45,12 +50,30 @@ class Evidence:
     dressed_numbers: bool = False  # some have more than digits, a sign and a decimal mark
     dressed_dates: bool = False
     zoned: bool = False
-    coded: bool = False
+    wordy: bool = False  # it has more words than `strays` lists
+    coded: bool = False  # some digits have leading zeros, or pass 64 bits
+    wide: bool = False
+    bounded: bool = False  # some numbers are bounds, such as <5
+    unbounded: bool = False
+    not_powers: bool = False  # some numbers are not of the form 3E4
+    decimal_comma: bool = False  # a comma is more than a join of two small numbers
+    short_years: set[int] = field(default_factory=set)
+    full_years: set[int] = field(default_factory=set)  # the extremes, at least
+    has_year: bool = False  # some date surely has one
+    nanoseconds: bool = False
     fractional: bool = False
     low: float = np.inf
     high: float = -np.inf
     has_numbers: bool = False  # in some partition, whose text is gone
     levels: list[pa.Array] | None = field(default_factory=list)
+
+    @cached_property
+    def distinct(self) -> pa.Array | None:
+        """The texts of the whole column, unless they are too many."""
+        if self.levels is None:
+            return None
+        distinct = pc.unique(pa.chunked_array(self.levels, pa.string()))
+        return distinct if len(distinct) <= MOST_COMPARED_LEVELS else None
 
     def absorb(self, other: Evidence, rows_before: int) -> None:
         self.filled += other.filled
@@ -119,6 +142,8 @@ def _of_numbers(column: Numbers) -> Evidence:
     if filled:
         evidence.fitting = Counter(dict.fromkeys(".,", filled))
         evidence.trusted_decimals, evidence.signs = set(column.decimals), {""}
+        evidence.unbounded = evidence.not_powers = True
+        evidence.decimal_comma = "," in column.decimals
         _note_range(evidence, column.values, column.missing)
     return evidence
 
@@ -136,8 +161,8 @@ def _of_words(column: Words) -> Evidence:
     if not (column.fits or column.untidy or column.marker.any()) and len(texts) > EXAMPLES:
         # Plainly text, as most such columns are: no text needs counting.
         levels = [texts] if len(texts) <= MOST_COMPARED_LEVELS else None
-        return Evidence(int(np.count_nonzero(column.codes >= 0)), levels=levels)
-    counts = np.bincount(column.codes + 1, minlength=len(texts) + 1)[1:]
+        return Evidence(int(np.count_nonzero(column.codes >= 0)), wordy=True, levels=levels)
+    counts = column.counts()
     filled = (counts > 0) & ~column.marker
     evidence = Evidence(
         int(counts[filled].sum()), levels=[texts] if len(texts) <= MOST_COMPARED_LEVELS else None
@@ -151,12 +176,13 @@ def _of_words(column: Words) -> Evidence:
         one, other = column.dates.day_first, column.dates.month_first
         readings |= {DAY_FIRST: ~np.isnat(one), MONTH_FIRST: ~np.isnat(other)}
         _note_two_ways(evidence, "date", texts, column.dates.ambiguous)
-        evidence.dressed_dates, evidence.zoned = column.dates.dressed, column.dates.zoned
+        _note_dates(evidence, column.dates)
     evidence.fitting = Counter(
         {reading: int(counts[fits].sum()) for reading, fits in readings.items()}
     )
     # With few words, this partition may be the stray end of a column of numbers or dates.
     worth_listing = evidence.fitting.total() or np.count_nonzero(filled) <= EXAMPLES
+    evidence.wordy = not worth_listing
     listed: dict[bytes, dict[str, int]] = {}
     for reading in (".", ",", DAY_FIRST, MONTH_FIRST) if worth_listing else ():
         strays = np.flatnonzero(filled & ~readings[reading] if reading in readings else filled)
@@ -182,6 +208,20 @@ def _note_two_ways(evidence: Evidence, kind: str, texts: pa.Array, differs: Arra
         evidence.two_ways[kind] = texts[int(differs.argmax())].as_py()
 
 
+def _note_dates(evidence: Evidence, dates: Dates) -> None:
+    moments = np.where(np.isnat(dates.day_first), dates.month_first, dates.day_first)
+    read, short = ~np.isnat(moments), dates.short_year >= 0
+    evidence.short_years = set(dates.short_year[short].tolist())
+    if (full := moments[read & ~short]).size:
+        # Placeholders such as 9999-12-31 say nothing of the century, so the rest count too.
+        recent = full[(full >= np.datetime64("1900")) & (full < np.datetime64("2100"))]
+        ends = [end for some in (full, recent) if some.size for end in (some.min(), some.max())]
+        evidence.full_years = set(years_of(np.array(ends)).tolist())
+    evidence.has_year = bool((read & ~dates.maybe_day).any())
+    evidence.nanoseconds = bool(dates.nanoseconds[read].any())
+    evidence.dressed_dates, evidence.zoned = dates.dressed, dates.zoned
+
+
 def _note_numbers(evidence: Evidence, column: Words) -> None:
     either = column.fits["."] | column.fits[","]
     texts, both = (
@@ -189,10 +229,21 @@ def _note_numbers(evidence: Evidence, column: Words) -> None:
         (column.fits["."] & column.fits[","])[either],
     )
     plain = flags(column.texts.filter(either), PLAIN)
-    evidence.dressed_numbers = not plain.all() or bool(flags(texts, ",").any())
-    evidence.coded, evidence.signs = bool(is_code(texts).any()), signs_of(texts)
+    has_comma, bound = bool(flags(texts, ",").any()), flags(texts, BOUND)
+    evidence.dressed_numbers = has_comma or not plain.all()
+    evidence.coded, evidence.signs = bool(flags(texts, r"^0\d+$").any()), signs_of(texts)
+    evidence.bounded, evidence.unbounded = bool(bound.any()), not bound.all()
+    evidence.wide = bool(flags(texts, WIDE).any())
+    evidence.not_powers = not flags(texts, POWER).all()
+    if has_comma:
+        commas = texts.filter(~column.fits["."][either])
+        evidence.decimal_comma = not flags(commas, NO_DECIMAL_COMMA).all()
     _note_two_ways(evidence, "number", texts, both & flags(texts, r"\d[.,]\d"))
     if not both.all() or "number" in evidence.two_ways:
         evidence.fractional = True
+        return
+    values = parse_numbers(texts, ".")
+    if values.dtype.kind == "f" and not flags(texts, r"[.,]|\d[eE][-+]?\d|^\D*$").any():
+        evidence.coded = True
     else:
-        _note_range(evidence, parse_numbers(texts, "."))
+        _note_range(evidence, values)

@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.reading.inference.dates import MOMENT
 from splitcli.reading.inference.evidence import DAY_FIRST
 from splitcli.reading.inference.kinds import Decision
 from splitcli.reading.inference.numbers import narrowed, parse_numbers
@@ -23,7 +22,6 @@ class FrameBuilder:
     """The columns to keep, by position. Verbatim columns follow them in each frame."""
 
     decisions: dict[int, Decision]
-    markers: frozenset[str]  # missing in text columns too
     na: frozenset[str]
 
     def frame(self, part: Untyped) -> pd.DataFrame:
@@ -44,11 +42,11 @@ class FrameBuilder:
         if isinstance(column, Numbers):  # This partition has no filled cell.
             column = Words(np.full(rows, -1), pa.array([], pa.string()), np.zeros(0, bool))
         if decision.kind is Kind.CATEGORICAL:
-            return self._categories(column)
+            return self._categories(column, decision)
         if (dates := column.dates) is None:
-            return np.full(rows, "NaT", MOMENT)
-        moments = dates.day_first if decision.reading == DAY_FIRST else dates.month_first
-        return np.append(moments, np.array("NaT", MOMENT))[column.codes]
+            return np.full(rows, "NaT", decision.unit)
+        moments = dates.moments(decision.reading == DAY_FIRST, decision.century, decision.unit)
+        return np.append(moments, np.array("NaT", decision.unit))[column.codes]
 
     def _numbers(self, values: Array, missing: Array) -> Any:
         for marker in self.na:
@@ -58,11 +56,14 @@ class FrameBuilder:
             return np.where(missing, np.nan, values) if self.na else values
         return _whole_numbers(values, missing)
 
-    def _categories(self, column: Words) -> pd.arrays.ArrowExtensionArray:
+    def _categories(self, column: Words, decision: Decision) -> pd.arrays.ArrowExtensionArray:
         """Arrow's kind of category, as pandas' own takes a hundred times longer to make."""
         codes, texts = column.codes, column.texts
-        if column.untidy or column.marker.any():
-            dropped = pc.is_in(texts, pa.array(["", *self.markers, *self.na]))
+        if column.untidy or decision.emptied or decision.renamed:
+            dropped = pc.is_in(texts, pa.array(["", *decision.emptied, *column.emptied]))
+            if renamed := decision.renamed:
+                places = pc.index_in(texts, pa.array(list(renamed)))
+                texts = pc.coalesce(pa.array(list(renamed.values())).take(places), texts)
             coded = pc.if_else(dropped, None, texts).dictionary_encode()
             renumbering = np.append(coded.indices.fill_null(-1).to_numpy(), [-1])
             codes, texts = renumbering.astype(codes.dtype)[codes], coded.dictionary

@@ -7,15 +7,15 @@ from splitcli.table.columns import Kind
 from splitcli.table.conventions import Mending
 
 
-def mending_of(
-    evidence: Evidence, decision: Decision, markers: frozenset[str], na: frozenset[str]
-) -> Mending:
-    """`markers` are missing in text too."""
+def mending_of(evidence: Evidence, decision: Decision, na: frozenset[str]) -> Mending:
     if decision.kind is Kind.CATEGORICAL:
+        renamed = decision.renamed
+        respelled = {cell: renamed.get(text, text) for cell, text in evidence.respelled.items()}
         return Mending(
             evidence.trimmed,
-            tuple(sorted(evidence.emptied | (evidence.markers & markers))),
-            respelled=tuple(first_respellings(evidence.respelled).items()),
+            tuple(sorted(evidence.emptied | decision.emptied)),
+            case_folded=bool(renamed),
+            respelled=tuple(first_respellings(respelled | renamed).items()),
         )
     strays = evidence.strays.get(decision.reading, {})
     emptied = evidence.emptied | evidence.markers | set(strays if len(strays) <= EXAMPLES else ())

@@ -16,6 +16,13 @@ _MINUS = "[-−–]"
 _CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥￥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč)"
 _INFINITY = r"(?i:inf(?:inity)?|∞)"
 PLAIN = r"^[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?$"
+_BELOW_OR_ABOVE = "[<>]=?|[≤≥]"
+BOUND = rf"^(?:{_BELOW_OR_ABOVE})|\+$"
+# Numbers that may be something else, which only their text can show: more digits than a float
+# holds, a code such as 3E4, and two answers such as 1,2.
+WIDE = r"^[^eE]*(?:[1-9](?:\D?\d){17}|\d{12}(?:\D?\d){4})[^eE]*$"
+POWER = r"^\d+[eE]\d+$"
+NO_DECIMAL_COMMA = r"^(?:[^,]*|(?:\d|[1-9]\d),(?:\d|[1-9]\d))$"
 _FIGURE = re.compile(
     r"[<>]?[-+−(]?(?:[$€£¥₹] ?)?[-+−]?[.,]?\d[\d.,:/' \xa0\u202f+-]*"
     r"(?:[eET][-+]?\d[\d:.+-]*)? ?(?:[%$€£Z)]|[AP]M)?"
@@ -32,7 +39,8 @@ def _pattern(decimal: str) -> str:
     after = rf"(?:{_SPACE}?(?:%|{_CURRENCY}))?"
     signed = rf"(?:{sign}?(?:{before})?|{before}{sign}){digits}{after}"
     negative = rf"(?:{before})?(?:\((?:{before})?{digits}{after}\)|{digits}{_MINUS}{after})"
-    return rf"^(?:{signed}|{negative}|{sign}?{_INFINITY})$"
+    bound = rf"(?:{_BELOW_OR_ABOVE}){_SPACE}?{signed}|(?:{before})?{digits}{after}{_SPACE}?\+"
+    return rf"^(?:{signed}|{negative}|{bound}|{sign}?{_INFINITY})$"
 
 
 PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
@@ -65,13 +73,19 @@ def is_figure(cell: str) -> bool:
 
 
 def bare_decimals(cells: Sequence[str], decimal: str) -> bool:
-    """Whether they are all digits or empty, and some have this decimal mark."""
+    """Whether they are all digits or empty, and some surely have this decimal mark."""
     text, bare = "\n".join(cells) + "\n", rf"(?:-?[0-9]*+(?:{re.escape(decimal)}[0-9]++)?\n)*+"
-    return decimal in text and bool(re.fullmatch(bare, text))
+    if decimal not in text or not re.fullmatch(bare, text):
+        return False
+    if any(len(cell) > 16 and (len(cell) > 400 or re.match(WIDE, cell)) for cell in cells):
+        return False
+    return decimal == "." or not all(re.match(NO_DECIMAL_COMMA, cell) for cell in cells)
 
 
 def rough_number(cell: str) -> float | None:
     """A single cell's size, good enough to recognise a total."""
+    if len(cell) > 60:  # The pattern backtracks.
+        return None
     found = re.fullmatch(r"[^\w.,]*([\d.,' \xa0]*?)(?:[.,](\d\d?|\d{4,}))?[^\w.,]*", cell, re.ASCII)
     if not found or not (digits := re.sub(r"\D", "", found[1])) or re.search(r"\.\d\d?\.", cell):
         return None
@@ -120,8 +134,10 @@ def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:
         zeros = np.flatnonzero(data.take(offsets[:-1], mode="clip") == ord("0"))
         if (offsets[zeros + 1] - offsets[zeros] > 1).any():
             return None
+    elif (np.diff(offsets).max() > 16 and flags(cells, WIDE).any()) or _all(cells, POWER):
+        return None
     if not whole and decimal != ".":
-        if decimal is None or (data == ord(".")).any():
+        if decimal is None or (data == ord(".")).any() or _all(cells, NO_DECIMAL_COMMA):
             return None
         data = data + (data == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
         buffers = [cells.buffers()[0], offset_buffer, pa.py_buffer(data)]
@@ -132,8 +148,15 @@ def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:
         return None
 
 
+def _all(cells: pa.Array, pattern: str) -> bool:
+    """The first few nearly always settle it."""
+    found = (pc.match_substring_regex(some, pattern) for some in (cells[:50], cells))
+    return all(pc.all(some, min_count=0).as_py() for some in found)
+
+
 def flags(texts: pa.Array, pattern: str) -> Array:
-    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+    found = pc.match_substring_regex(texts, pattern)
+    return (found.fill_null(False) if found.null_count else found).to_numpy(zero_copy_only=False)
 
 
 def narrowed(texts: pa.Array) -> pa.Array:
@@ -149,11 +172,6 @@ def narrowed(texts: pa.Array) -> pa.Array:
     return texts
 
 
-def is_code(texts: pa.Array) -> Array:
-    """Digits whose leading zeros, or whose length past 64 bits, a number would lose."""
-    return flags(texts, r"^(?:0\d+|\d{21,})$")
-
-
 def signs_of(texts: pa.Array) -> set[str]:
     """The currencies and percent signs in use; "" stands for a number without any."""
     found = pc.extract_regex(texts, rf"(?P<sign>%|{_CURRENCY})")
@@ -164,7 +182,7 @@ def parse_numbers(texts: pa.Array, decimal: str) -> Array:
     """The values of texts that all fit `PATTERNS[decimal]`: integers if they are whole and fit."""
     negative = flags(texts, rf"^[^\d]*(?:\(|{_MINUS})|\d[.,]?{_MINUS}")
     other = re.escape(",.".replace(decimal, ""))
-    decoration = rf"{_CURRENCY}|{_SPACE}|['’%()]|{other}"
+    decoration = rf"{_CURRENCY}|{_SPACE}|['’%()<>=≤≥]|{other}"
     bare = pc.utf8_trim(pc.replace_substring_regex(texts, decoration, ""), "+-−–")
     bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "∞", "inf")
     signed = pc.if_else(negative, pc.utf8_replace_slice(bare, 0, 0, "-"), bare)

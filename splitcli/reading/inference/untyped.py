@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.partitions.threads import THREADED_ROWS, each
-from splitcli.reading.inference.dates import LIKELY, MOMENT, Dates, parse_dates, with_format
+from splitcli.reading.inference.dates import LIKELY, Dates, parse_dates, with_format
 from splitcli.reading.inference.markers import MARKERS
 from splitcli.reading.inference.numbers import PATTERNS, Plain, flags, narrowed, plain_numbers
 from splitcli.reading.limits import MAX_COLUMNS
@@ -62,6 +62,10 @@ class Words:
     respelled: dict[str, str] = field(default_factory=dict)  # each trimmed cell that changed
     fits: dict[str, Array] = field(default_factory=dict)  # a number, by decimal mark
     dates: Dates | None = None
+
+    def counts(self) -> Array:
+        """The rows of each text."""
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
     @property
     def untidy(self) -> bool:
@@ -211,15 +215,6 @@ def _with_readings(words: Words, likely: Array, options: ParseOptions) -> Words:
     if not len(places):
         return replace(words, fits=fits)
     parsed = parse_dates(texts, options.date_format)
-    day_first, month_first = readings = np.full((2, len(likely)), "NaT", MOMENT)
-    ambiguous = np.zeros(len(likely), bool)
-    readings[:, places], ambiguous[places] = (
-        (parsed.day_first, parsed.month_first),
-        parsed.ambiguous,
-    )
-    dates = (
-        None
-        if np.isnat(readings).all()
-        else replace(parsed, day_first=day_first, month_first=month_first, ambiguous=ambiguous)
-    )
-    return replace(words, fits=fits, dates=dates)
+    if np.isnat(parsed.day_first).all() and np.isnat(parsed.month_first).all():
+        return replace(words, fits=fits)
+    return replace(words, fits=fits, dates=parsed.spread(places, len(likely)))

@@ -1,0 +1,256 @@
+"""What differs stays different, and what is the same is read the same."""
+
+import json
+import random
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from conftest import saved
+from running import cli, refused
+
+import splitcli
+from splitcli.options import ReadOptions, RunOptions
+from splitcli.partitions.base import InMemory
+from splitcli.partitions.runtime import Runtime
+from splitcli.reading import reader
+from splitcli.reading.inference import numbers
+from splitcli.reading.inference.frames import pandas_frame
+from splitcli.reading.inference.untyped import ReadTask
+
+
+def write(name="table.csv", sep=",", **columns):
+    return saved(pd.DataFrame(columns).to_csv(index=False, sep=sep), name)
+
+
+def read(values, sep=",", **options):
+    write(sep=sep, x=values, y=["ab"[at % 2] for at in range(len(values))])
+    return [
+        None if pd.isna(c) else c
+        for c in splitcli.read_table("table.csv", header=True, **options)["x"]
+    ]
+
+
+def notes():
+    return " ".join(cli("inspect", "table.csv", "--header").err.split())
+
+
+def predictions(model="model.json", **columns):
+    rows = len(next(iter(columns.values())))
+    result = cli("predict", model, write("new.csv", **columns, n=range(rows)), "--header")
+    return result.out.split()[1:]
+
+
+def grow(*options, **columns):
+    cli("tree", write(**columns), "-t", "y", "--max-depth", "3", "--save", "model.json", *options)
+
+
+DECIMALS = [f"{n}.5" for n in range(12)]
+INVOICES = [str(70_000 + n) for n in range(97)]
+TEXT = [
+    ["89014103211118510720", "89014103211118510721", "7"],
+    ["-89014103211118510720", "-89014103211118510721"],
+    ["-1", "18446744073709551615", "18446744073709551614"],
+    ["123456789012345678.01", "123456789012345678.02", "1.5"],
+    ["1", "1.000000000000000001", "2.5"],
+    ["99999999999999.01", "99999999999999.02"],
+    ["<30", ">30", "NO", "<30"],
+    ["7+", "13+", "18+"],
+    ["<3", "3", "4", ">4"],
+    [*INVOICES, "A17", "C70001", "C70002"],
+    [*INVOICES, *INVOICES, *(letter * 2 for letter in "ABCDEFGHIJKL")],
+    ["10", "20", "50", "control"] * 3,
+    [*DECIMALS, "low", "high", "off"],
+    ["+", "++", "0"] * 3,
+    ["1", "2", "3", "1,3", "2,3"],
+    ["1", "2", "4", "12", "1,12", "2,4", "1,2,4", *["1"] * 9],
+    ["2E3", "5E1", "12E10"],
+    ["Jan-12", "Feb-03"],
+]
+
+
+@pytest.mark.parametrize("written", TEXT)
+def test_text_that_is_near_to_numbers_keeps_every_cell(written):
+    assert read(written) == written
+
+
+OTHERS = [
+    (["<0.5", "< 1", "≤2", ">=1,000", "90+", "<-3", "7.25"], [0.5, 1, 2, 1000, 90, -3, 7.25]),
+    (["0", "1", "2", "3+"], [0, 1, 2, 3]),
+    (["0.10000000000000000555", "0.25000000000000000000", "0.25"], [0.1, 0.25, 0.25]),
+    (["2E3", "150", "1e2"], [2000, 150, 100]),
+    (["1", "2", "1,5", "2,25"], [1, 2, 1.5, 2.25]),
+    (["1", "2", "3", *["**"] * 9], [1, 2, 3, *[None] * 9]),
+    ([*DECIMALS, *["ND", "nd", "(s)"] * 9], [*map(float, DECIMALS), *[None] * 27]),
+    ([*INVOICES, "sick", "away", "late"], [*map(int, INVOICES), None, None, None]),
+    (["Yes", "yes", "yes", "YES", "NO", "No"], ["yes"] * 4 + ["No"] * 2),
+    (
+        ["Isle of Man", "ISLE OF MAN", "Isle of Man ", "Éire", "ÉIRE"],
+        ["Isle of Man"] * 3 + ["Éire"] * 2,
+    ),
+    (["a", "A", "hid", "hId", "AA", "Aa", "aa", "x1", "X1"],) * 2,
+    (
+        ["1/13/45", "2/14/70", "3/15/94"],
+        [pd.Timestamp(*d) for d in [(1945, 1, 13), (1970, 2, 14), (1994, 3, 15)]],
+    ),
+    (
+        ["Jan-62", "Oct 05", "Mar '88"],
+        [pd.Timestamp(*d, 1) for d in [(1962, 1), (2005, 10), (1988, 3)]],
+    ),
+    (
+        ["2024-01-02 03:04:05.000000001", "2024-01-02T04:04:05.0000002+01:00", "2024-01-03"],
+        list(
+            map(
+                pd.Timestamp,
+                ["2024-01-02 03:04:05.000000001", "2024-01-02 03:04:05.0000002", "2024-01-03"],
+            )
+        ),
+    ),
+]
+
+
+@pytest.mark.parametrize(("written", "values"), OTHERS)
+def test_values(written, values):
+    assert read(written) == values
+
+
+@pytest.mark.parametrize("written", TEXT + [written for written, _ in OTHERS])
+def test_neither_the_order_nor_the_partitions_change_a_cell(written, monkeypatch):
+    whole = dict(zip(written, read(written), strict=True))
+    rows = random.Random(0).sample(written, len(written))
+    size = -(-len(rows) // 5)
+    paths = [write(f"{at}.csv", x=rows[at : at + size], y="a") for at in range(0, len(rows), size)]
+
+    def a_partition_per_file(files, names, runtime):
+        return InMemory([[ReadTask(piece, None) for piece in file.pieces] for file in files])
+
+    monkeypatch.setattr(reader, "plan", a_partition_per_file)
+    with Runtime(RunOptions(), in_memory=True) as runtime:
+        table = reader.read_files(paths, ReadOptions(header=True, sep=","), runtime)
+        frames = list(table.frames.stream(lambda frame: pandas_frame(frame, table.names)))
+    found = [None if pd.isna(cell) else cell for frame in frames for cell in frame["x"]]
+    assert found == [whole[cell] for cell in rows]
+
+
+@pytest.mark.parametrize(
+    ("written", "sep", "words"),
+    [
+        (["1", "2", "1,2"], ",", '"1,2" looks like a list'),
+        (["1", "2", "1,2"], ";", '"1,2" is read as one number'),
+        (["2E3", "5E1"], ",", "codes of the form 3E4"),
+        (["<0.5", "2.5"], ",", "has bounds"),
+        (["1/13/45", "3/15/60"], ",", "1945 to 1960"),
+        (["Yes", "Yes", "YES"], ",", '"YES" as "Yes"'),
+        (["2024-01-02 03:04:05.000000001", "9999-12-31"], ",", "to the microsecond"),
+    ],
+)
+def test_a_choice_is_named(written, sep, words):
+    read(written, sep)
+    assert words in notes()
+
+
+def test_options_overrule_the_choices():
+    assert read(["2E3", "5E1"], numeric="x") == [2000, 50]
+    assert read(["1", "2", "1,2"], decimal=",") == [1, 2, 1.2]
+    assert read(["Yes", "YES"], categorical="x") == ["Yes", "YES"]
+    assert read(["Jan-12"], date_format="%b-%y") == [pd.Timestamp(2012, 1, 1)]
+
+
+@pytest.mark.parametrize("marker", ["NA", "NaN", "NULL", "?", "\\N", "None", "-", "missing", "."])
+def test_only_a_marker_that_is_no_answer_carries_over_to_text(marker):
+    write(n=["1", marker, "3"], x=["a", "b", marker])
+    carries = marker not in ("None", "-", "missing", ".")
+    assert splitcli.read_table("table.csv").isna().sum().tolist() == [1, carries]
+    assert ('--categorical "x"' in notes()) == carries
+    assert splitcli.read_table("table.csv", categorical="x")["x"][2] == marker
+
+
+@pytest.mark.parametrize(
+    "years",
+    [range(1945, 1995), range(1925, 1996), range(1985, 2025), range(2024, 2046), [1970, 2024]],
+)
+@pytest.mark.parametrize("date_format", [None, "%d/%m/%y"])
+def test_two_digit_years_keep_their_order(years, date_format):
+    days = [date(year, 12, 31) for year in years]
+    found = read([f"{day:%d/%m/%y}" for day in days], date_format=date_format)
+    assert [moment.date() for moment in found] == days
+
+
+def test_a_tree_and_a_baseline_keep_the_century():
+    years = range(1921, 1981)
+    grow(
+        x=[f"1/13/{year % 100}" for year in years],
+        y=["old" if y < 1950 else "young" for y in years],
+    )
+    assert predictions(x=["1/13/22"]) == ["old"] and predictions(x=["1/13/99"]) == ["young"]
+    cli("baseline", "table.csv", "-t", "y", "-o", "baseline.json")
+    assert json.loads(Path("baseline.json").read_text("utf-8"))["conventions"]["centuries"] == {
+        "x": 1901
+    }
+
+
+def test_a_tree_splits_between_nanoseconds():
+    moments = [f"2024-01-02 03:04:05.00000000{n}" for n in (1, 2)]
+    grow(x=moments * 10, y=["p", "q"] * 10)
+    assert predictions(x=moments) == ["p", "q"]
+    assert predictions(x=["1500-01-01", "2024-01-02", "9999-12-31"]) == ["p", "p", "q"]
+
+
+def test_a_file_of_nothing_but_a_known_marker_is_predicted():
+    grow(x=[*DECIMALS, *["**"] * 6], y=["p"] * 12 + ["q"] * 6)
+    assert predictions(x=["**"]) == ["q"] and predictions(x=["<1"]) == ["p"]
+    assert refused(cli("predict", "model.json", write("new.csv", x=["a", "b"], n=1)), "numeric")
+
+
+def test_the_stored_spelling_wins():
+    grow(x=["Yes"] * 20 + ["No"] * 40, z=["YES", "no"] * 30, y=["Won"] * 20 + ["Lost"] * 40)
+    assert predictions(x=["YES", "yes", "yEs"]) == ["Won", "Won", "Lost"]
+    frame = pd.DataFrame({"x": ["YES", "no"]})
+    assert list(splitcli.predict("model.json", frame)["prediction"]) == ["Won", "Lost"]
+    later = write(
+        "later.csv",
+        x=["YES"] * 20 + ["no"] * 40,
+        z=["yes", "NO"] * 30,
+        y=["won"] * 20 + ["LOST"] * 40,
+    )
+    tested = cli("tree", "table.csv", "-t", "y", "--test", later, "--format", "json")
+    assert json.loads(tested.out)["test"]["measures"]["accuracy"] == 1
+    cli("baseline", "table.csv", "-t", "y", "-o", "baseline.json")
+    checked = cli("check", later, "--baseline", "baseline.json", "--allow", "x", "--format", "json")
+    assert json.loads(checked.out)["findings"] == []
+    assert json.loads(cli("drift", "table.csv", later, "--format", "json").out)["passed"]
+
+
+def test_spellings_that_a_tree_kept_apart_stay_apart():
+    columns = {"x": ["Yes"] * 20 + ["yes"] * 40, "y": ["p"] * 20 + ["q"] * 40}
+    splitcli.grow(pd.DataFrame(columns), "y").save("model.json")
+    assert predictions(x=["Yes", "yes", "yes", "YES"]) == ["p", "q", "q", "q"]
+    grow("--categorical", "x", x=["NA"] * 20 + ["EU"] * 40, m=["NA", "1"] * 30, y=columns["y"])
+    assert predictions(x=["NA", "na"], m=["NA", "1"]) == ["p", "q"]
+
+
+def test_a_spelling_among_all_other_levels_stays_there():
+    levels = ["Yes"] * 20 + ["no"] * 40 + ["yes"]
+    frame = pd.DataFrame({"x": levels, "y": ["p"] * 20 + ["q"] * 41})
+    tree = splitcli.grow(frame, "y", split="one-vs-rest", max_depth=1)
+    tree.save("model.json")
+    assert "yes" not in tree.levels["x"] and predictions(x=["Yes", "yes"]) == ["p", "q"]
+
+
+@pytest.mark.parametrize("start", ["1", "1234567890123456", "12345678901234567890123"])
+@pytest.mark.parametrize("point", ["", "."])
+def test_wide_decimals_stay_apart_in_parquet_and_in_a_frame(start, point):
+    frame = pd.DataFrame({"x": [Decimal(f"{start}{point}0{n}") for n in (1, 2)], "y": ["a", "b"]})
+    frame.to_parquet("table.parquet")
+    assert splitcli.read_table("table.parquet")["x"].nunique() == 2
+    assert splitcli.rank(frame, "y").features[0].gain == 0.5
+
+
+@pytest.mark.parametrize("filler", ["1", " ", "1,", "1 ", "-", "1e"])
+def test_a_huge_cell_is_text(filler):
+    cell = "1" + filler * 1_000_000 + "x"
+    assert not (numbers.is_plain(cell) or numbers.is_figure(cell))
+    assert not numbers.bare_decimals(["1.5", cell], ".")
+    assert read([cell, "2", cell]) == [cell, "2", cell]
