@@ -24,7 +24,11 @@ _START_BYTES = 1 << 10
 
 
 def open_files(
-    paths: Sequence[PathLike], options: ReadOptions, runtime: Runtime, needed: Collection[str] = ()
+    paths: Sequence[PathLike],
+    options: ReadOptions,
+    runtime: Runtime,
+    needed: Collection[str] = (),
+    every_row: bool = False,
 ) -> list[OpenedFile]:
     """`needed` are the columns that a saved tree or a baseline will look for."""
     given = [os.fspath(path) for path in paths]
@@ -35,7 +39,7 @@ def open_files(
     if not sources:
         raise _empty(given[0])
     files = _open_json_lines(sources, options, runtime, needed)
-    opened = [files.get(source) or _open(source, options, runtime) for source in sources]
+    opened = [files.get(source) or _open(source, options, runtime, every_row) for source in sources]
     return _with_notes_merged(with_folder_columns(opened, given, needed))
 
 
@@ -75,7 +79,7 @@ def _open_json_lines(
     return dict(zip(found, opened, strict=True))
 
 
-def _open(source: Source, options: ReadOptions, runtime: Runtime) -> OpenedFile:
+def _open(source: Source, options: ReadOptions, runtime: Runtime, every_row: bool) -> OpenedFile:
     container = source.container
     if options.sheet is not None and container != "workbook":
         raise SplitError(f"{source.name} is not a workbook. Drop --sheet.")
@@ -84,11 +88,11 @@ def _open(source: Source, options: ReadOptions, runtime: Runtime) -> OpenedFile:
 
         return open_parquet(source)
     if container is None:
-        return open_delimited(source, options, runtime)
+        return open_delimited(source, options, runtime, every_row)
     from splitcli.reading.typed.workbook import sheet_as_csv
 
     text, sheet, notes = sheet_as_csv(source, options)
-    opened = open_delimited(text, replace(options, sep=",", encoding="utf-8"), runtime)
+    opened = open_delimited(text, replace(options, sep=",", encoding="utf-8"), runtime, every_row)
     about = {key: opened.about[key] for key in ("header", "lines_above", "lines_below")}
     about = {"format": "workbook", "sheet": sheet} | about
     return replace(opened, notes=notes + opened.notes, about=about)

@@ -77,7 +77,9 @@ def read_files(
     stage("Reading")
     expected = expected or Expected()
     earlier = expected.conventions
-    files = open_files(paths, options, runtime, [*expected.kinds, *expected.verbatim])
+    files = open_files(
+        paths, options, runtime, [*expected.kinds, *expected.verbatim], expected.keep_empty_rows
+    )
     first, names = files[0], unique_names(files[0].names)
     source = first.name + (f" and {counted(len(files) - 1, 'more file')}" if files[1:] else "")
     positions = {name: at for at, name in enumerate(names)}

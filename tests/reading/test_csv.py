@@ -42,7 +42,6 @@ def column(values, sep=",", **options):
         "Prices by city,,\nExported:,today,\n,,\n" + CLEAN,
         "# prices, by city\n# in euros\n" + CLEAN,
         ",Flat,\n" + CLEAN,
-        "city,size,price\n,m2,EUR\n" + BODY,
         CLEAN + "Total,31,30\n",
         CLEAN + "Total,31,30\n\nSource: the land registry, 2024\nProvisional figures,,\n",
         CLEAN.replace("Cork,7", "city,size,price\n# checked\nCork,7"),

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
-from splitcli.reading.csv.dialect import Record
-from splitcli.reading.inference.markers import MARKERS
-from splitcli.reading.inference.numbers import is_figure, rough_number
+from splitcli.reading.csv.records import Record, usual_width
+from splitcli.reading.inference.markers import MARKERS, SURE_MARKERS
+from splitcli.reading.inference.numbers import is_figure
 
 SAMPLED_COLUMNS = 120
 SAMPLED_ROWS = 60
 
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_PERIOD = re.compile(r"(?:19|20)\d\d|\d+([-./ ])\w+\1\d+.*|\d{4}[-/]\d\d|\d\d?:\d\d.*|[A-Z].*\d")
 
 
 def is_word(cell: str) -> bool:
@@ -20,53 +21,88 @@ def is_word(cell: str) -> bool:
 class Body:
     def __init__(self, records: list[Record]) -> None:
         self.records = records[-SAMPLED_ROWS:]
+        self.width = usual_width(self.records)[0]
         self.widest = max((len(record.cells) for record in self.records), default=0)
         self.cells = [
             Counter(record.cells[at] for record in self.records if at < len(record.cells))
             for at in range(min(self.widest, SAMPLED_COLUMNS))
         ]
         self.typed = [_mostly_figures(cells) for cells in self.cells]
+        self.used = [at for at, cells in enumerate(self.cells[: self.width]) if any(cells)]
+        self.spaced = 2 * sum(record.spaced for record in self.records) > len(self.records)
 
     def _columns(self, record: Record, typed: bool) -> list[tuple[str, Counter[str]]]:
         """The record's filled cells in the columns of figures, or in the others."""
         columns = zip(record.cells, self.cells, self.typed, strict=False)
         return [(cell, cells) for cell, cells, kind in columns if cell and kind == typed]
 
-    def words_over_figures(self, record: Record) -> tuple[int, int]:
-        """In the columns of figures: how many of the record's cells are words, and how many not."""
-        words = [is_word(cell) for cell, _ in self._columns(record, typed=True)]
-        return sum(words), len(words) - sum(words)
+    def over_figures(self, record: Record) -> tuple[int, int]:
+        """In the columns of figures: how many of the record's cells could be names, and how many
+        not. A column may be called "missing", but hardly "NA"."""
+        names = [
+            is_word(cell)
+            or (cell.isalpha() and cell.casefold() not in SURE_MARKERS and not own[cell])
+            for cell, own in self._columns(record, typed=True)
+        ]
+        return sum(names), len(names) - sum(names)
 
     def recurring(self, record: Record) -> tuple[int, int]:
         """In the text columns: how many of its cells occur in other rows, and how many not."""
-        own = record in self.records
+        own = sum(record.cells == other.cells for other in self.records)
         seen = [cells[cell] > own for cell, cells in self._columns(record, typed=False)]
         return sum(seen), len(seen) - sum(seen)
 
+    def is_prose(self, record: Record) -> bool:
+        """A sentence that has commas, or a label with a colon and its value."""
+        is_label = record.first.endswith(":") and record.filled <= 2
+        return (record.spaced and not self.spaced) or (
+            is_label and not record.cells[-1].endswith(":")
+        )
+
     def is_heading(self, record: Record) -> bool:
-        words, figures = self.words_over_figures(record)
+        """Whether a first line is the header: it is, unless it looks like the rows below it."""
+        words, figures = self.over_figures(record)
         old, new = self.recurring(record)
-        if words:
-            return words >= figures or (not old and (new > 0 or self._figures_are_names(record)))
-        if figures:
+        if words and (words >= figures or (new and not old)):
+            return True
+        if figures or (record.reach == 1 and sum(self.typed) > 1):
             return not old and self._figures_are_names(record)
         return not (old > 4 * new and old > 2)
 
+    def is_unlike_rows(self, record: Record) -> bool:
+        """The proof that a later line holds names: new words, and names over all the figures."""
+        words, figures = self.over_figures(record)
+        named = self._figures_are_names(record) if figures else words > 0
+        return named and not self.recurring(record)[0]
+
+    def could_be_names(self, record: Record) -> bool:
+        """New words, over all the figures or after a blank first cell."""
+        if record.filled < 2 or any(map(is_figure, record.cells[:SAMPLED_COLUMNS])):
+            return False
+        covered = self.over_figures(record)[0] == sum(self.typed[: len(record.cells)])
+        return (
+            any(self.typed) and (covered or not record.cells[0]) and not self.recurring(record)[0]
+        )
+
     def _figures_are_names(self, record: Record) -> bool:
-        """Years or dates over other figures, or the columns' own numbers."""
-        if len(record.cells) > 2 and record.cells == list(map(str, range(len(record.cells)))):
-            return True
+        """Years or dates over other figures, or numbers that count up as no row's do."""
         pairs = [pair for pair in self._columns(record, typed=True) if is_figure(pair[0])]
-        unlike_column = [
-            _is_period(c) and 2 * sum(map(_is_period, own)) < len(own) for c, own in pairs
-        ]
-        return len({cell for cell, _ in pairs}) == len(pairs) > 0 and all(unlike_column)
+        if step := _step(record):
+            return all(_step(row) != step for row in self.records if row.cells != record.cells)
+        return len({cell for cell, _ in pairs}) == len(pairs) > 0 and all(
+            _PERIOD.fullmatch(cell) and 2 * sum(bool(_PERIOD.fullmatch(c)) for c in own) < len(own)
+            for cell, own in pairs
+        )
 
 
-def _is_period(cell: str) -> bool:
-    return bool(_YEAR.fullmatch(cell)) or (
-        is_figure(cell) and rough_number(cell.lstrip("<>")) is None
-    )
+def _step(record: Record) -> int:
+    """By how much its numbers count up, or 0. Two numbers do only as successive years."""
+    cells = [cell for cell in record.cells[:SAMPLED_COLUMNS] if is_figure(cell)]
+    if not all(cell.isdecimal() and len(cell) < 7 for cell in cells):
+        return 0
+    steps = {int(other) - int(one) for one, other in pairwise(cells)}
+    is_pair = steps in ({1}, {-1}) and _PERIOD.fullmatch(cells[0])
+    return steps.pop() if len(steps) == 1 and (len(cells) > 2 or is_pair) else 0
 
 
 def _mostly_figures(cells: Counter[str]) -> bool:

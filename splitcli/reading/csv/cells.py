@@ -32,6 +32,7 @@ class CsvLayout:
     decimal_is_evident: bool
     header: tuple[str, ...]  # if a row equal to it cannot be data
     fractional: tuple[int, ...]  # the columns that begin with nothing but bare decimals
+    null: str  # what Arrow reads as null: an empty cell, or NA without quotes
 
 
 @struct
@@ -63,13 +64,15 @@ class TextPiece:
         spans_lines = b'"' in data and count_lines(data) > table.num_rows + len(ragged) - (
             data[-1:] not in b"\r\n"
         )
-        if spans_lines and (offset := runaway_quote(data, sep)) is not None:
+        if spans_lines and (offset := runaway_quote(layout.dialect.masked(data), sep)) is not None:
             raise self._fault(data, offset, UNCLOSED)
         if ragged:
             table = self._with_ragged(data, table, ragged, left_out)
         if not keep_empty_rows:
-            table = _without(table, [""] * layout.width, "empty row", left_out)
-        table = _without(table, list(layout.header), "repeated header", left_out)
+            table = _without(table, [""] * layout.width, "empty row", left_out, layout.null)
+            table = _without(table, list(layout.header), "repeated header", left_out, layout.null)
+        if layout.null:
+            table = pa.table(list(map(_empty_as_null, table.columns)), names=table.column_names)
         columns = list(map(contiguous, table.columns))
         if len(data) > MAX_CELL_BYTES:
             self._check_sizes(data, columns)
@@ -108,13 +111,15 @@ class TextPiece:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.layout.dialect.sep,
+                escape_char=self.layout.dialect.escape or False,
                 ignore_empty_lines=not blank_lines,
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=types,
-                null_values=[""],
+                null_values=[self.layout.null],
+                quoted_strings_can_be_null=not self.layout.null,
                 strings_can_be_null=True,
                 decimal_point=self.layout.decimal or ".",
             ),
@@ -127,7 +132,8 @@ class TextPiece:
         """Pad short rows, trim empty cells off long ones, and put them back in their places."""
         width, by_width = self.layout.width, dict[int, list[Any]]()
         for row in ragged:
-            if row.actual_columns < width and row.text.lstrip().startswith(("# ", "##")):
+            is_one_text = row.actual_columns == 1 or self.layout.dialect.is_spaced(row.text)
+            if is_one_text and row.text.lstrip().startswith(("# ", "##")):
                 left_out["comment line"] += 1
             elif row.actual_columns < width and _RULER.fullmatch(row.text):
                 left_out["ruled line"] += 1
@@ -145,7 +151,8 @@ class TextPiece:
             for extra in columns[width:]:
                 filled = pc.not_equal(pc.utf8_trim_whitespace(extra), "").fill_null(False)
                 overfull += [rows[at] for at in pc.indices_nonzero(filled)[:1].to_pylist()]
-            columns += [pa.nulls(len(rows), pa.string())] * (width - count)
+            blank = pa.scalar("" if self.layout.null else None, pa.string())
+            columns += [pa.repeat(blank, len(rows))] * (width - count)
             tables.append(pa.table(columns[:width], names=table.column_names))
             places.append(np.array([row.number - 1 for row in rows]))
         if overfull:
@@ -154,7 +161,8 @@ class TextPiece:
                 data,
                 row,
                 f"{row.actual_columns:,} fields, where the table has {width:,}. Put quotes around "
-                'a cell that holds the separator, write a quote inside it as "", or check --sep.',
+                'a cell that holds the separator, write a quote inside it as "", or check --sep. '
+                "If the table ends above this line, give --skip-footer.",
             )
         return pa.concat_tables(tables).take(np.concatenate(places).argsort())
 
@@ -188,23 +196,27 @@ def decoded(source: Source, start: int, stop: int, encoding: str) -> bytes:
     return data if encoding == "utf-8" else text.encode()
 
 
-def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str]) -> Any:
+def _empty_as_null(cells: Any) -> Any:
+    return pc.if_else(pc.equal(cells, ""), None, cells) if cells.type == pa.string() else cells
+
+
+def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str], null: str) -> Any:
     """Drop the rows that hold just these cells."""
     if len(cells) < 2 - (cells == [""]):
         return table
     # A quick look at the first column rules nearly every row out.
     if (first := table.column(0)).type != pa.string():
         likely = first.is_null()
+    elif cells[0]:
+        likely = pc.ends_with(first, cells[0])
     else:
-        likely = (
-            pc.ends_with(first, cells[0]) if cells[0] else pc.utf8_is_space(first).fill_null(True)
-        )
+        likely = pc.or_(pc.utf8_is_space(first), pc.equal(first, "")).fill_null(True)
     rows = pc.indices_nonzero(contiguous(likely)).to_numpy()
     for at, cell in enumerate(cells):
         if not len(rows):
             return table
         found = pc.utf8_trim(
-            table.column(at).take(rows).cast(pa.string()).fill_null(""), " \t\xa0\ufeff"
+            table.column(at).take(rows).cast(pa.string()).fill_null(null), " \t\xa0\ufeff"
         )
         rows = rows[pc.equal(found, cell).to_numpy()]
     kept = np.ones(table.num_rows, bool)

@@ -11,17 +11,13 @@ from splitcli.partitions.base import InMemory
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading.csv.body import SAMPLED_COLUMNS, Body
 from splitcli.reading.csv.cells import CsvLayout, TextPiece, decoded
-from splitcli.reading.csv.dialect import (
-    Record,
-    choose_dialect,
-    declared_separator,
-    head_lines,
-    split_records,
-)
-from splitcli.reading.csv.footer import find_footer
-from splitcli.reading.csv.heading import Heading, find_heading
+from splitcli.reading.csv.dialect import choose_dialect, declared_separator, quotes_all_text
+from splitcli.reading.csv.footer import adds_up, find_notes, is_labelled_total
+from splitcli.reading.csv.heading import Heading, find_heading, is_table
 from splitcli.reading.csv.quoting import Dialect
+from splitcli.reading.csv.records import Record, after_gaps, head_lines, split_records
 from splitcli.reading.csv.scanning import find_cuts
+from splitcli.reading.inference.markers import MARKERS
 from splitcli.reading.inference.numbers import bare_decimals, decimal_votes
 from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.pieces import OpenedFile, Piece
@@ -36,39 +32,68 @@ TAIL_BYTES = 1 << 14
 _OTHER_FORMAT = re.compile(rb'\s*(?:\[?\s*\{\s*"|\[\s*\[|<(?:\?xml|!doctype|html|table)\b)', re.I)
 
 
-def open_delimited(source: Source, options: ReadOptions, runtime: Runtime) -> OpenedFile:
+def open_delimited(
+    source: Source, options: ReadOptions, runtime: Runtime, every_row: bool = False
+) -> OpenedFile:
+    """With `every_row`, no line that could be a row is left out, not even a total."""
     encoding = written_in = _encoding(source, options)
     if encoding.startswith(("utf-7", "iso2022")) or "a\n".encode(encoding) != b"a\n":
         source, encoding = as_utf8(source, encoding, runtime), "utf-8"
     elif b"\0" in source.read(0, 64):
         raise not_text(source.name)
     start, lines, dialect = _beginning(source, options)
-    cuts = _cuts(source, start, lines, dialect, runtime)
+    dialect, cuts = _cuts(source, start, lines, dialect, runtime)
     records = split_records(lines, start, dialect, encoding)
     heading = _heading(source, records, encoding, options)
-    above = [record for record in (heading.header, *heading.between) if record]
-    body_start = above[-1].stop if above else heading.body[0].start
-    layout = _layout(heading, dialect, encoding, options)
-    footer = _footer(source, max(cuts[-2], body_start), heading, layout, options)
-    body_stop = footer[0].start if footer else source.size
-    cuts = [body_start, *(at for at in cuts[:-2] if body_start < at < body_stop), body_stop]
+    first = heading.header or heading.rows[0]
+    body_start = _body_start(heading, records)
+    layout = _layout(source, heading, dialect, encoding, options)
     line_bytes = sum(map(len, lines)) / len(records)
-    pieces: list[Piece] = [
-        TextPiece(source, start, stop, layout, line_bytes) for start, stop in pairwise(cuts)
-    ]
+
+    def pieces_to(stop: int) -> list[Piece]:
+        bounds = [body_start, *(at for at in cuts[:-2] if body_start < at < stop), stop]
+        return [TextPiece(source, *span, layout, line_bytes) for span in pairwise(bounds)]
+
+    tail_start = max(cuts[-2], body_start)
+    tail_lines = source.read(tail_start, source.size).splitlines(keepends=True)
+    tail = split_records(tail_lines, tail_start, dialect, encoding)
+    body = Body(heading.rows)
+    footer = _footer(source, tail, body, layout.width, options, every_row)
+    tail = [record for record in tail if not footer or record.start < footer[0].start]
+    rows = [record for record in tail if not record.is_gap]
+    doubts = _doubts(source, heading, [records, tail], body)
+    if rows and options.skip_footer is None and is_labelled_total(total := rows[-1], body):
+        checked = not every_row and total.reach <= layout.width
+        if checked and adds_up(total, pieces_to(total.start), layout.decimal or "."):
+            footer.insert(0, total)
+        else:
+            doubts.append(
+                f"kept the last row, {_shown(total)}. If it is a total, give "
+                f"--skip-footer {len(footer) + 1}."
+            )
+    body_stop = footer[0].start if footer else source.size
+    above = [record for record in tail if record.filled and record.start < body_stop]
+    if above and above[-1].is_gap and layout.width > 1 and options.skip_footer is None:
+        body_stop = above[-1].start  # A ruler closes the table.
     about = {
         "format": "csv",
         "encoding": written_in,
         "separator": " " if dialect.gap else dialect.sep,
         "header": heading.header is not None,
-        "lines_above": source.line_at((above or heading.body)[0].start) - 1,
+        "lines_above": source.line_at(first.start) - 1,
         "lines_below": len(source.read(body_stop, source.size).splitlines()),
     }
     names = [unicodedata.normalize("NFC", name.strip("\ufeff\u200b")) for name in heading.names]
     names = [name.replace("\xa0", " ") for name in names]
-    notes = [f"{source.name}: {note}" for note in _notes(about, heading, footer, options)]
+    notes = [f"{source.name}: {note}" for note in _notes(about, heading, footer, options) + doubts]
     return OpenedFile(
-        source.name, names, pieces, notes, about, layout.decimal, layout.decimal_is_evident
+        source.name,
+        names,
+        pieces_to(body_stop),
+        notes,
+        about,
+        layout.decimal,
+        layout.decimal_is_evident,
     )
 
 
@@ -95,7 +120,7 @@ def _beginning(source: Source, options: ReadOptions) -> tuple[int, list[bytes], 
 
 def _cuts(
     source: Source, start: int, lines: list[bytes], dialect: Dialect, runtime: Runtime
-) -> list[int]:
+) -> tuple[Dialect, list[int]]:
     """The last cut but one leaves a short tail, in which to look for a footer."""
     columns = max(line.count(dialect.written[:1]) for line in lines) + 1
     size = min(max(PIECE_BYTES, columns * PIECE_BYTES_PER_COLUMN), LARGEST_PIECE)
@@ -105,12 +130,12 @@ def _cuts(
     offsets = [start + (tail - start) * at // count for at in range(count)]
     cluster = runtime.cluster() if count > 1 else None
     return find_cuts(
-        source, [*offsets, tail], dialect.written, InMemory([]) if cluster is None else cluster
+        source, [*offsets, tail], dialect, InMemory([]) if cluster is None else cluster
     )
 
 
 def _heading(source: Source, records: list[Record], encoding: str, options: ReadOptions) -> Heading:
-    if not any(record.filled for record in records):
+    if all(record.is_gap for record in records):
         raise SplitError(f"{source.name} starts with nothing but empty cells. Try --skip.")
     heading = find_heading(records, options.header, options.skip is not None)
     if (columns := len(heading.names)) > MAX_COLUMNS:
@@ -120,31 +145,57 @@ def _heading(source: Source, records: list[Record], encoding: str, options: Read
         )
     if heading.header:  # Its bytes must be valid too.
         decoded(source, heading.header.start, heading.header.stop, encoding)
+    if is_table(heading.above):
+        start = (heading.header or heading.rows[0]).start
+        problem = "a second table starts here. To read it, give --skip"
+        raise source.fault(start, f"{problem} {source.line_at(start) - 1}; or save each by itself.")
+    if heading.lacks_a_name:
+        row = next(row for row in heading.rows if len(row.cells) > columns)
+        raise source.fault(
+            row.start,
+            f"{columns + 1:,} fields, under a header of {counted(columns, 'name')}. Add the "
+            "missing name, put quotes around a cell that holds the separator, or give "
+            f"--no-header --skip {source.line_at(row.start) - 1}.",
+        )
     return heading
 
 
+def _body_start(heading: Heading, records: list[Record]) -> int:
+    """Past the header, and the ruler under it. In a single column, `--` is a missing cell."""
+    if (header := heading.header) is None:
+        return heading.rows[0].start
+    below = next((r for r in records if r.start >= header.stop and r.filled), header)
+    is_ruler = below.is_gap and (len(heading.names) > 1 or below.first not in MARKERS)
+    return below.stop if is_ruler else header.stop
+
+
 def _footer(
-    source: Source, start: int, heading: Heading, layout: CsvLayout, options: ReadOptions
+    source: Source,
+    tail: list[Record],
+    body: Body,
+    width: int,
+    options: ReadOptions,
+    every_row: bool,
 ) -> list[Record]:
-    lines = source.read(start, source.size).splitlines(keepends=True)
-    tail = split_records(lines, start, layout.dialect, layout.encoding)
     if options.skip_footer is None:
-        return find_footer(tail, heading.body, layout.width)
+        return find_notes(tail, body, width, every_row) if tail else []
     filled = [record for record in tail if record.filled]
     if options.skip_footer > len(filled):
         raise SplitError(f"--skip-footer reaches too far into {source.name}. Lower it.")
     return filled[len(filled) - options.skip_footer :]
 
 
-def _layout(heading: Heading, dialect: Dialect, encoding: str, options: ReadOptions) -> CsvLayout:
-    votes = decimal_votes([cell for r in heading.body[:40] for cell in r.cells[:SAMPLED_COLUMNS]])
+def _layout(
+    source: Source, heading: Heading, dialect: Dialect, encoding: str, options: ReadOptions
+) -> CsvLayout:
+    votes = decimal_votes([cell for r in heading.rows[:40] for cell in r.cells[:SAMPLED_COLUMNS]])
     evident = options.decimal or (max(".,", key=votes.__getitem__) if any(votes.values()) else None)
     # Semicolons go with either mark, so there only evidence will do.
     decimal = evident or (None if dialect.sep == ";" else ".")
     header = heading.header
-    distinctive = (
-        header.cells if header and Body(heading.body[:20]).words_over_figures(header)[0] else ()
-    )
+    distinctive = header.cells if header and not heading.body.recurring(header)[0] else ()
+    sample = [row for row in heading.rows[:40] if row.filled > 1] or heading.rows[:40]
+    written = b"".join(source.read(r.start, r.stop) for r in (header, *sample) if r)
     return CsvLayout(
         dialect,
         encoding,
@@ -153,13 +204,33 @@ def _layout(heading: Heading, dialect: Dialect, encoding: str, options: ReadOpti
         bool(evident),
         tuple(distinctive),
         _fractional(heading, decimal),
+        "NA" if quotes_all_text(written, dialect) else "",
     )
 
 
 def _fractional(heading: Heading, decimal: str | None) -> tuple[int, ...]:
-    rows = [record.cells for record in heading.body[:16] if len(record.cells) == len(heading.names)]
+    rows = [record.cells for record in heading.rows[:16] if len(record.cells) == len(heading.names)]
     columns = enumerate(zip(*rows, strict=True))
     return tuple(at for at, cells in columns if decimal and bare_decimals(cells, decimal))
+
+
+def _doubts(source: Source, heading: Heading, samples: list[list[Record]], body: Body) -> list[str]:
+    """A line under the header or after a gap that could hold names stays a row, and is named."""
+    parted = set().union(*map(after_gaps, samples))
+    suspects = heading.rows[:1] * (heading.header is not None)
+    suspects += [record for sample in samples for record in sample[:-1] if record.start in parted]
+    for line in suspects:
+        if heading.rows and line.start >= heading.rows[0].start and body.could_be_names(line):
+            above = source.line_at(line.start) - 1
+            return [
+                f"line {above + 1:,} is read as a row: {_shown(line)}. If it is a second header, "
+                f"delete it; if a table starts there, give --skip {above}."
+            ]
+    return []
+
+
+def _shown(record: Record) -> str:
+    return quoted(shortened(" ".join(filter(None, record.cells)), 40))
 
 
 def _notes(
@@ -170,12 +241,10 @@ def _notes(
         notes.append(f"read as {about['encoding']}. If letters look wrong, give --encoding.")
     for records, place, option in (
         (heading.above, "above the table", "--skip 0"),
-        (heading.between, "under the header", f"--skip {about['lines_above']}"),
         (footer * (options.skip_footer is None), "below the table", "--skip-footer 0"),
     ):
         if records:
-            first = quoted(shortened(" ".join(filter(None, records[0].cells)), 40))
-            lines = counted(len(records), "line")
+            first, lines = _shown(records[0]), counted(len(records), "line")
             notes.append(f"left out {lines} {place}: {first}. To read that too, give {option}.")
     if heading.has_row_names:
         notes.append("the header is one name short, so the first column is taken as row names.")

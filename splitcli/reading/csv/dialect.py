@@ -1,75 +1,13 @@
-"""The first and last records of a file, split into cells, and the separator that fits them."""
+"""The separator that fits a file's first lines."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Lock
 
-from splitcli.reading.csv.quoting import Dialect
-from splitcli.reading.limits import MAX_LINE_BYTES
-from splitcli.reading.source import Source
+from splitcli.reading.csv.body import Body, is_word
+from splitcli.reading.csv.quoting import QUOTED, Dialect
+from splitcli.reading.csv.records import Record, split_records, usual_width
 
-SAMPLE_LINES = 200
-SAMPLE_BYTES = 1 << 18
-FEWEST_LINES = 12
-_LIMIT_LOCK = Lock()
-
-
-@dataclass(frozen=True)
-class Record:
-    cells: list[str]  # without outer spaces
-    start: int
-    stop: int
-    quoted: bool  # it starts with a quote
-
-    @property
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-    @property
-    def reach(self) -> int:
-        """The number of cells up to the last filled one."""
-        return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
-
-    @property
-    def first(self) -> str:
-        return next(filter(None, self.cells), "")
-
-
-def head_lines(source: Source, start: int) -> list[bytes]:
-    stop = source.next_line(min(start + SAMPLE_BYTES, source.size))
-    lines = source.read(start, stop).splitlines(keepends=True)[:SAMPLE_LINES]
-    while len(lines) < FEWEST_LINES and stop < min(source.size, start + 32 * SAMPLE_BYTES):
-        stop, line_start = source.next_line(stop), stop
-        lines.append(source.read(line_start, stop))
-    return lines
-
-
-@contextmanager
-def _long_cells() -> Iterator[None]:
-    """The csv module's limit on a cell belongs to the whole process, so it is put back."""
-    with _LIMIT_LOCK:
-        limit = csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-        try:
-            yield
-        finally:
-            csv.field_size_limit(limit)
-
-
-@_long_cells()
-def split_records(lines: list[bytes], start: int, dialect: Dialect, encoding: str) -> list[Record]:
-    tidy = dialect.tidied(b"".join(lines)).splitlines(keepends=True) if dialect.gap else lines
-    texts = (line.decode(encoding, "replace") for line in tidy)
-    reader = csv.reader(texts, delimiter=dialect.sep, skipinitialspace=dialect.sep != " ")
-    records, done = [], 0
-    for cells in reader:
-        stop = start + sum(map(len, lines[done : reader.line_num]))
-        records.append(Record(list(map(str.strip, cells)), start, stop, lines[done][:1] == b'"'))
-        start, done = stop, reader.line_num
-    return records
+_R_CONSTANTS = {"TRUE", "FALSE", "Inf", "-Inf"}
 
 
 def declared_separator(line: bytes) -> str | None:
@@ -78,18 +16,12 @@ def declared_separator(line: bytes) -> str | None:
     return found[1].decode() if found else None
 
 
-def usual_width(records: list[Record]) -> tuple[int, int]:
-    """The commonest number of cells among records with several, and how many have it."""
-    widths = Counter(len(r.cells) for r in records if len(r.cells) > 1 and r.filled)
-    return max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
-
-
 @dataclass(frozen=True)
 class _Fit:
     dialect: Dialect
     score: float  # about the share of the records that have the usual width
-    width: int
     begins: int  # where the first of them starts
+    records: list[Record]
 
 
 def choose_dialect(lines: list[bytes], sep: str | None) -> Dialect:
@@ -105,7 +37,7 @@ def choose_dialect(lines: list[bytes], sep: str | None) -> Dialect:
     candidates += [
         Dialect("\t", gap) for gap in (1, 2) if b" " * gap in sample or b"\t\t" in sample
     ]
-    best = _Fit(Dialect(sep or ","), 0, 1, len(sample))
+    best = _Fit(Dialect(sep or ","), 0, len(sample), [])
     for dialect in candidates:
         # Columns aligned with spaces may have a stray tab, or happen to agree on single spaces.
         may_refine = dialect.gap == 1 and best.dialect.sep in " \t" and b"  " in sample
@@ -120,7 +52,10 @@ def choose_dialect(lines: list[bytes], sep: str | None) -> Dialect:
             finer = may_refine and fit.score >= best.score and _is_padded(lines, best.dialect)
             if convincing and (fit.score / doubt > best.score or finer):
                 best = fit
-    return Dialect(";") if not sep and _is_one_column(lines, best) else best.dialect
+    if sep or not best.records or _splits_a_table(best):
+        return best.dialect
+    whole = (mark for mark in ",;\t|" if usual_width(_filled(lines, Dialect(mark)))[0] == 1)
+    return Dialect(next(whole, best.dialect.sep))
 
 
 def _filled(lines: list[bytes], dialect: Dialect) -> list[Record]:
@@ -128,14 +63,15 @@ def _filled(lines: list[bytes], dialect: Dialect) -> list[Record]:
 
 
 def _fit(lines: list[bytes], dialect: Dialect) -> _Fit | None:
-    records = _filled(lines, dialect)
+    readings = (_filled(lines, reading) for reading in dialect.readings(b"".join(lines)))
+    records = max(readings, key=lambda records: usual_width(records)[1])
     width, count = usual_width(records)
     if not count:
         return None
     # The right separator leaves no quotes inside cells, and splits the header too.
     stray_quotes = sum('"' in "".join(record.cells) for record in records) / len(records)
     begins = next(record.start for record in records if len(record.cells) >= max(width - 1, 2))
-    return _Fit(dialect, count / len(records) * (1 - stray_quotes / 8), width, begins)
+    return _Fit(dialect, count / len(records) * (1 - stray_quotes / 8), begins, records)
 
 
 def _is_padded(lines: list[bytes], dialect: Dialect) -> bool:
@@ -144,13 +80,47 @@ def _is_padded(lines: list[bytes], dialect: Dialect) -> bool:
     return 2 * sum(bool(re.search(padding, line)) for line in lines) > len(lines)
 
 
-def _is_one_column(lines: list[bytes], fit: _Fit) -> bool:
-    """One name, over cells that each have a space or a decimal comma."""
-    if fit.width != 2 or fit.dialect.sep not in " ," or not re.fullmatch(rb"\w+\s*", lines[0]):
+def _splits_a_table(fit: _Fit) -> bool:
+    """The cells of a single column may hold any separator. So a mark must split the first line and
+    another, or else show names over figures, or split most lines alike."""
+    records, sep, (width, count) = fit.records, fit.dialect.sep, usual_width(fit.records)
+    first, by_spaces = records[0], sep == " " or fit.dialect.gap == 1
+    if len(first.cells) > 1 and not by_spaces:
+        return sep == "," or len(records) == 1 or any(len(row.cells) > 1 for row in records[1:])
+    places = [at for at, record in enumerate(records) if len(record.cells) == width]
+    header, *rows = (records[at] for at in places)
+    body, agreed = Body(rows), count / (places[-1] + 1 - places[0])
+    if by_spaces:
+        return _spaces_separate(first, header, body, agreed)
+    if agreed > 0.5 and body.over_figures(header)[0] == sum(body.typed) > 0:
+        return True
+    if count < 2 or 2 * count <= sum(not record.first.startswith("#") for record in records):
         return False
-    numbers = (re.fullmatch(rb"(-?[\d.]+(,\d+)?)?\s*", line) for line in lines[1:])
-    return (
-        bool(lines[1].strip())
-        and b";" not in b"".join(lines)
-        and (fit.dialect.sep == " " or all(numbers))
-    )
+    is_titled = " " in first.first or first.stop < records[1].start
+    if sep == ",":  # Unless they are decimal commas, or those of names such as Lee, Ann.
+        return width > 2 or not (body.spaced or (all(body.typed) and not is_titled))
+    has_levels = any(len(cells) < len(body.records) / 2 for cells in body.cells)
+    return agreed > 0.9 and (is_titled or has_levels or width > 2) and not body.recurring(header)[0]
+
+
+def _spaces_separate(first: Record, header: Record, body: Body, agreed: float) -> bool:
+    """Any text has spaces, so they need quotes, columns of figures, or lines that all agree."""
+    width, figures = len(header.cells), sum(body.typed)
+    if all(row.quoted for row in body.records):
+        return True
+    if header is not first and body.over_figures(header)[0] < max(figures, 1):
+        return 2 * figures > width and (width > 2 or len(first.cells) > 1)
+    if figures:  # But not "item 1", "item 2".
+        return agreed > 0.5 and (width > 2 or figures == 2 or len(body.cells[0]) > 1)
+    return width > 2 and len(body.records) > 1 and agreed == 1
+
+
+def quotes_all_text(sample: bytes, dialect: Dialect) -> bool:
+    """R quotes all text, even where it need not, so that a bare NA can only be missing."""
+    if b'"' not in sample:
+        return False
+    sample, ends = dialect.masked(dialect.tidied(sample)), rb"[\x%02x\r\n]" % ord(dialect.sep)
+    if all(re.search(ends + rb'|^$|"', cell[1:-1]) for cell in re.findall(QUOTED, sample)):
+        return False
+    bare = {cell.decode("latin-1").strip() for cell in re.split(ends, re.sub(QUOTED, b"", sample))}
+    return not any(map(is_word, bare - _R_CONSTANTS))

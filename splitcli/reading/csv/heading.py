@@ -1,15 +1,16 @@
-"""Where a table starts: what lies above it, and whether it has a header."""
+"""Where a table starts: what lies above it, and whether it has a header.
 
-import re
+The first line starts the table, unless it could be neither the header nor a row.
+"""
+
 from dataclasses import replace
-from statistics import median
 
-from splitcli.reading.csv.body import Body
-from splitcli.reading.csv.dialect import Record, usual_width
+from splitcli.reading.csv.body import SAMPLED_ROWS, Body, is_word
+from splitcli.reading.csv.records import Record, after_gaps, usual_width
+from splitcli.reading.inference.numbers import is_figure
 from splitcli.util.structs import struct
 
 HEADING_ROWS = 12
-_UNIT_OR_RULER = re.compile(r"[(\[].*[)\]]|:?[-=_+]{2,}:?")
 
 
 @struct
@@ -17,36 +18,32 @@ class Heading:
     names: list[str]  # as written; all blank if there is no header
     header: Record | None
     above: list[Record]
-    between: list[Record]  # between the header and the data
-    body: list[Record]
+    rows: list[Record]
+    body: Body
+    lacks_a_name: bool = False  # and it is unclear which
     has_row_names: bool = False
 
 
 def find_heading(records: list[Record], header: bool | None, exact_start: bool) -> Heading:
     """With `exact_start`, the first filled record begins the table."""
-    rows = [record for record in records if record.filled]
-    width = usual_width(rows)[0]
-    rows = [_uncommented(record, width) for record in rows]
-    wide = [record for record in rows if len(record.cells) >= width]
+    lines = [record for record in records if not record.is_gap]
+    width = usual_width(lines)[0]
+    lines = [_uncommented(record, width) for record in lines]
+    wide = [record for record in lines if len(record.cells) >= width]
     body = Body(wide[min(max(1, len(wide) // 3), HEADING_ROWS) :])
-    gaps = {record.stop for record in records if not record.filled}
-    start = chosen = stop = 0 if exact_start else _first_full_row(rows, wide, body, width)
-    if header is not False and not exact_start:
-        start = _past_preamble(rows, start, body, gaps)
-        chosen, stop = _header_among(rows, start, body, gaps)
-    if not (body.is_heading(rows[chosen]) if header is None else header):
-        return Heading(
-            [""] * max(width, len(rows[start].cells)), None, rows[:start], [], rows[start:]
-        )
-    names, data = rows[chosen].cells, rows[stop + 1 :]
-    longer = [record for record in data if len(record.cells) == len(names) + 1]
-    has_row_names = _lacks_row_name(rows[chosen], longer, data)
-    if has_row_names:
-        names = ["", *names]
-    elif 2 * len(longer) > len(data) and not any(record.cells[-1] for record in longer):
-        names = [*names, ""]  # Every row ends in a separator.
-    between = rows[chosen + 1 : stop + 1]
-    return Heading(names, rows[chosen], rows[:chosen], between, data, has_row_names)
+    start = 0 if exact_start else _start(lines, body, width, after_gaps(records))
+    above, first, rows = lines[:start], lines[start], lines[start + 1 :]
+    if not (body.is_heading(first) if header is None else header):
+        return Heading([""] * max(width, len(first.cells)), None, above, [first, *rows], body)
+    names = first.cells
+    longer = [record for record in rows if len(record.cells) == len(names) + 1]
+    if 2 * len(longer) <= len(rows):
+        return Heading(names, first, above, rows, body)
+    if not any(record.cells[-1] for record in longer):  # Every row ends in a separator.
+        return Heading([*names, ""], first, above, rows, body)
+    if _are_row_names(first, longer, body):
+        return Heading(["", *names], first, above, rows, body, has_row_names=True)
+    return Heading(names, first, above, rows, body, lacks_a_name=True)
 
 
 def _uncommented(record: Record, width: int) -> Record:
@@ -55,79 +52,95 @@ def _uncommented(record: Record, width: int) -> Record:
     return replace(record, cells=record.cells[1:]) if is_header else record
 
 
-def _first_full_row(rows: list[Record], wide: list[Record], body: Body, width: int) -> int:
-    """Titles fill one cell or few; a header or a data row fills about as many as the others."""
-    usual = median(record.filled for record in wide)
-    for at, record in enumerate(rows):
-        is_comment = record.first.startswith("#") and len(record.cells) != width
-        if is_comment or len(record.cells) < min(width, max(2, width - 1)):
+def _start(lines: list[Record], body: Body, width: int, parted: set[int]) -> int:
+    """Past the lines that their own shape marks as titles, and those that a header displaces."""
+    above: list[Record] = []
+    start, interrupted = 0, False
+    for at, line in enumerate(lines):
+        if _is_title(line, body, width):
+            interrupted = True
             continue
-        is_data = body.words_over_figures(record)[1] and not body.is_heading(record)
-        if record.filled >= min(2, usual) and 2 * record.filled > usual:
-            return at - bool(is_data and at and _lacks_first_name(rows[at - 1], width))
-        if is_data and (at == 0 or width > 2) and not record.cells[0]:
-            return at
-    return 0
-
-
-def _lacks_first_name(record: Record, width: int) -> bool:
-    return len(record.cells) == width == record.filled + 1 and not record.cells[0]
-
-
-def _is_plainly_names(record: Record, body: Body) -> bool:
-    words, figures = body.words_over_figures(record)
-    return words > 0 and not figures and not body.recurring(record)[0]
-
-
-def _past_preamble(rows: list[Record], start: int, body: Body, gaps: set[int]) -> int:
-    """Lines as wide as the table may come first, if a blank line and a header follow them."""
-    for at in range(start + 1, min(len(rows) - 1, start + HEADING_ROWS)):
-        is_full = rows[at].filled >= rows[start].filled and rows[at].cells != rows[start].cells
-        if rows[at].start in gaps and rows[at + 1].start not in gaps and is_full:
-            is_marked = _is_plainly_names(rows[at], body) and not _is_marks(rows[at])
-            start = at if is_marked else start
+        is_parted = interrupted or line.start in parted
+        if not above or (
+            line is not lines[-1]
+            and (
+                all(_gives_way(upper, line, body) for upper in above)
+                or (is_parted and len(above) < SAMPLED_ROWS and _is_preamble(above, line, body))
+            )
+        ):
+            start, above = at, []
+        above.append(line)
+        interrupted = False
     return start
 
 
-def _header_among(rows: list[Record], start: int, body: Body, gaps: set[int]) -> tuple[int, int]:
-    """Of the rows before the data, the header and the last. There may be "key, value" lines or
-    group names above the header, and units or a ruler below it."""
-    stop = start
-    while stop + 2 < min(len(rows), start + HEADING_ROWS) and (
-        _is_marks(rows[stop + 1]) or _is_plainly_names(rows[stop + 1], body)
+def _is_title(line: Record, body: Body, width: int) -> bool:
+    """One field where the rows have more, or a comment or a sentence of another width."""
+    if len(line.cells) == width:
+        return False
+    is_comment = line.first.startswith("#") and (line.spaced or len(line.cells) < width)
+    return (
+        len(line.cells) == 1
+        or is_comment
+        or (body.is_prose(line) and len(line.cells) < len(body.used))
+    )
+
+
+def _is_row(line: Record, body: Body) -> bool:
+    words, figures = body.over_figures(line)
+    fits = line.reach <= body.widest and any(line.filled >= row.filled for row in body.records)
+    return fits and figures > words and not body.is_prose(line)
+
+
+def _names_every_column(line: Record, body: Body) -> bool:
+    """All but the first, which a row index leaves unnamed."""
+    named = len(line.cells) >= body.width and all(line.cells[at] for at in body.used[1:])
+    return named and line.reach <= body.widest and not body.is_prose(line) and body.is_heading(line)
+
+
+def _is_preamble(above: list[Record], line: Record, body: Body) -> bool:
+    """Whether the lines above a gap are no part of the table that starts at `line`."""
+    if all(
+        len(other.cells) < len(line.cells) - 1 or other.reach == 1 < line.filled - 1
+        for other in above
     ):
-        stop += 1
-
-    def merit(at: int) -> tuple[int, ...]:
-        record = rows[at]
-        fits = record.reach <= body.widest + 1 and not _is_marks(record)
-        is_label = record.first.startswith("#") or record.first.endswith(":")
-        names = len(set(record.cells) - {""})
-        has_words = body.words_over_figures(record)[0] > 0
-        return fits, names, not is_label, has_words or names > 2, record.start in gaps
-
-    chosen = max(range(start, stop + 1), key=merit)
-    while stop > chosen and not _is_units(rows[stop], body):
-        stop -= 1
-    return chosen, stop
+        return len(line.cells) <= body.widest
+    rows = sum(_is_row(other, body) for other in above)
+    if _names_every_column(above[0], body):
+        return len(above) > 1 and not rows and body.is_unlike_rows(line)
+    shorter = all(other.reach < line.reach for other in above) and not any(body.typed)
+    return 2 * rows < len(above) and (shorter or body.is_unlike_rows(line))
 
 
-def _is_marks(record: Record) -> bool:
-    return all(_UNIT_OR_RULER.fullmatch(cell) for cell in record.cells if cell)
+def _gives_way(upper: Record, line: Record, body: Body) -> bool:
+    """Whether `line` is the header, and `upper` a title or the names of groups of columns."""
+    lone = upper.filled == 1 and upper.cells[0]
+    if (lone and line.filled > 2) or len(upper.cells) + 1 < len(line.cells) <= body.widest:
+        return body.is_heading(line) and not body.recurring(line)[0]
+    # A survey's second header row is fuller than its first, but leaves the first column out.
+    sparse = 2 * upper.filled <= line.filled and (line.cells[0] or not upper.cells[0])
+    misfit = upper.reach > body.widest or len(upper.cells) < len(line.cells) or body.is_prose(upper)
+    if line.reach < 2 or _is_row(upper, body) or not (upper.filled == 1 or sparse or misfit):
+        return False
+    # Only periods under a blank corner outrank a line that could be the header.
+    periods = not line.cells[0] and not any(map(is_word, line.cells))
+    return body.is_unlike_rows(line) and (periods or not _names_every_column(upper, body))
 
 
-def _is_units(record: Record, body: Body) -> bool:
-    """Words over the figures, and nothing in the text columns, where a data row would have some."""
-    texts = [cell for cell, typed in zip(record.cells, body.typed, strict=False) if not typed]
-    words = {cell for cell, typed in zip(record.cells, body.typed, strict=False) if typed and cell}
-    unfilled = all(cell in ("", "-") or _UNIT_OR_RULER.fullmatch(cell) for cell in texts)
-    return _is_marks(record) or (unfilled and (bool(texts) or len(words) > 1))
+def _are_row_names(header: Record, rows: list[Record], body: Body) -> bool:
+    """R writes no name over its row names. They are distinct, and either under a quoted header or
+    the only words beside a matrix of figures."""
+    labels = [row.cells[0] for row in rows]
+    are_words = not any(map(is_figure, labels))
+    quoted = header.quoted and (are_words or all(row.quoted for row in rows))
+    matrix = are_words and len(header.cells) > 2 and all(body.typed[1:])
+    return len(set(labels)) == len(labels) > 1 and (quoted or matrix)
 
 
-def _lacks_row_name(header: Record, longer: list[Record], data: list[Record]) -> bool:
-    """R writes no name for its column of row names, so its header is one short. With just one or
-    two bare names, an unquoted separator in the data is the likelier cause."""
-    distinct = len({record.cells[0] for record in longer}) == len(longer) > 1
-    plausible = header.quoted or len(header.cells) > 2
-    every_row = 10 * len(longer) > 9 * len(data)
-    return plausible and distinct and every_row and any(record.cells[-1] for record in longer)
+def is_table(lines: list[Record]) -> bool:
+    """Whether they hold a header and two rows or more, with a column of figures."""
+    lines = [line for line in lines if line.filled > 1 and not line.first.startswith("#")]
+    if len(lines) < 3 or lines[0].first.endswith(":") or len({r.reach for r in lines}) > 1:
+        return False
+    columns = zip(*(row.cells for row in lines[1:]), strict=False)
+    return not any(map(is_figure, lines[0].cells)) and any(all(map(is_figure, c)) for c in columns)

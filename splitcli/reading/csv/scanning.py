@@ -1,11 +1,20 @@
-"""One quick pass over a text file, to find where it can be cut."""
+"""One quick pass over a text file, to find how it is quoted and where it can be cut."""
 
+from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from splitcli.partitions.base import Partitions, joined
-from splitcli.reading.csv.quoting import QuoteEffect, end_of_record, quote_effect
+from splitcli.partitions.threads import each
+from splitcli.reading.csv.quoting import (
+    Dialect,
+    QuoteEffect,
+    Quoting,
+    end_of_record,
+    is_well_quoted,
+    quote_effect,
+)
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.source import Source
 from splitcli.util.structs import struct
@@ -21,13 +30,53 @@ class _Stretch:
     effect: QuoteEffect
     cut_if_inside: int | None
     nul: int  # where its first NUL byte is, or -1
+    quotings: list[Quoting]  # the other ways in which its quotes may be meant
 
 
-def find_cuts(source: Source, offsets: list[int], sep: bytes, home: Partitions[Any]) -> list[int]:
-    """A record boundary near each of `offsets`, then the end. The first is one already."""
+def find_cuts(
+    source: Source, offsets: list[int], dialect: Dialect, home: Partitions[Any]
+) -> tuple[Dialect, list[int]]:
+    """The dialect with its quoting; a record boundary near each of `offsets`, then the end.
+
+    Quotes are read the standard way, unless the file breaks the standard and another way fits.
+    """
     ranges = list(pairwise([*offsets, source.size]))
     tasks = [ranges[at : at + _RANGES_PER_TASK] for at in range(0, len(ranges), _RANGES_PER_TASK)]
-    stretches = home.from_values(tasks).fold(partial(_stretches, source, offsets[0], sep), joined)
+
+    def scan(dialect: Dialect) -> list[_Stretch]:
+        return home.from_values(tasks).fold(
+            partial(_stretches, source, offsets[0], dialect), joined
+        )
+
+    stretches = scan(dialect)
+    others = [way for way in Quoting if any(way in stretch.quotings for stretch in stretches)]
+    in_tabs = Quoting.WITHIN_TABS in others
+    if others and not _fits(source, stretches, dialect, in_tabs):
+        for quoting in others:
+            found = scan(other := replace(dialect, quoting=quoting))
+            if _fits(source, found, other, False):
+                return other, _cuts(source, found)
+    return dialect, _cuts(source, stretches)
+
+
+def _fits(source: Source, stretches: list[_Stretch], dialect: Dialect, in_tabs: bool) -> bool:
+    """Whether the quotes pair up. With `in_tabs` that is chance, if each line has as many tabs."""
+    inside = list(accumulate(stretches, lambda was, one: one.effect.after(was), initial=False))
+    starts = [*(stretch.start for stretch in stretches), source.size]
+
+    def examine(at: int) -> tuple[bool, set[int]]:
+        data = dialect.masked(source.read(starts[at], starts[at + 1]))
+        tabs = {line.count(b"\t") for line in data.splitlines() if line} if in_tabs else set()
+        return is_well_quoted(
+            b'"' * inside[at] + data + b'"' * inside[at + 1], dialect.written
+        ), tabs
+
+    paired, tabs = zip(*each(examine, range(len(stretches))), strict=True)
+    counts = set().union(*tabs)
+    return all(paired) and not inside[-1] and not (len(counts) == 1 and 0 not in counts)
+
+
+def _cuts(source: Source, stretches: list[_Stretch]) -> list[int]:
     cuts, inside, opening = [], False, 0
     for stretch in stretches:
         if stretch.nul >= 0:
@@ -45,12 +94,14 @@ def find_cuts(source: Source, offsets: list[int], sep: bytes, home: Partitions[A
 
 
 def _stretches(
-    source: Source, first: int, sep: bytes, ranges: list[tuple[int, int]]
+    source: Source, first: int, dialect: Dialect, ranges: list[tuple[int, int]]
 ) -> list[_Stretch]:
     found = []
     for start, stop in ranges:
         start = start if start == first else source.next_line(start)
         data = source.read(start, source.next_line(stop) if stop < source.size else stop)
-        effect, cut = quote_effect(data, sep), end_of_record(data, sep)
-        found.append(_Stretch(start, effect, cut_if_inside=cut, nul=data.find(b"\0")))
+        masked, sep = dialect.masked(data), dialect.written
+        effect, cut = quote_effect(masked, sep), end_of_record(masked, sep)
+        quotings = [reading.quoting for reading in dialect.readings(data)[1:]]
+        found.append(_Stretch(start, effect, cut, data.find(b"\0"), quotings))
     return found
