@@ -8,29 +8,9 @@ from conftest import saved
 from running import cli, refused
 
 CASES = json.loads(Path(__file__).with_name("cases.json").read_text("utf-8"))
-PENDING = {
-    "None is a class, though it is missing among numbers",
-    "a minus sign is a class",
-    "twenty digits stay apart",
-    "two-digit years keep their order",
-    "several answers are not a decimal",
-    "a bound is its number",
-    "one marker in a quarter of the rows",
-    "a few prefixed codes make text",
-    "one word in three letter cases",
-    "month and two-digit year",
-    "a column of codes that look like powers of ten",
-}
 
 
-@pytest.mark.parametrize(
-    "case",
-    [
-        pytest.param(case, marks=[pytest.mark.xfail(strict=False)] * (case["name"] in PENDING))
-        for case in CASES
-    ],
-    ids=lambda case: case["name"],
-)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_inspect_finds_what_the_file_holds(case):
     outcome = cli("inspect", saved(case["csv"]), "-f", "json")
     if "must_refuse" in case:
