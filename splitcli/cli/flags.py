@@ -10,7 +10,7 @@ import typer
 
 from splitcli.cli.config import load_config
 from splitcli.options import Option, Options, Panel, ReadOptions, RunOptions, flag, option
-from splitcli.render.formats import formats_of
+from splitcli.render.formats import DIALECTS, formats_of
 
 Command = Callable[..., None]
 Files = Annotated[
@@ -38,6 +38,11 @@ def format_option(command: str) -> Any:
     names = formats_of(command)
     help = f"{{choices}}. Default: {names[0]}."
     return option(help, "NAME", names[0], short="-f", choices=names, panel=Panel.OUTPUT)
+
+
+def dialect_option() -> Any:
+    help = "Of --format sql: {choices}. Default: standard."
+    return option(help, "NAME", "standard", choices=DIALECTS, panel=Panel.OUTPUT)
 
 
 def takes(*records: type[Options], without: Collection[str] = ()) -> Callable[[Command], Command]:

@@ -19,6 +19,7 @@ class Display:
     every_row: bool = False  # of a table with a row for each column
     importance: bool = False  # of a tree's features
     gating: bool = False  # drift decides the exit status
+    dialect: str = "standard"  # of SQL
     file: str | None = None  # that annotations point to
 
     def glyph(self, unicode: str, ascii: str) -> str:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from splitcli.errors import SplitError
 from splitcli.table.columns import Kind
-from splitcli.table.rules import Rule, Threshold, unquoted
+from splitcli.table.rules import ALWAYS, Rule, Threshold, unquoted
 from splitcli.table.summary import ColumnSummary
 from splitcli.util.names import find_name
 from splitcli.util.structs import struct
@@ -68,6 +68,8 @@ class Condition:
 
 def parse_conditions(text: str, find: Callable[[str], str]) -> list[Condition]:
     """Parse conditions joined by "and". `find` turns a written name into a column's."""
+    if text == ALWAYS:
+        return []
     cuts = [found.start() for found in _AND.finditer(text) if found["and"]]
     starts = [0] + [cut + len(" and ") for cut in cuts]
     pieces = [text[start:stop] for start, stop in zip(starts, [*cuts, len(text)], strict=True)]

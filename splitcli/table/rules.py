@@ -19,9 +19,10 @@ from splitcli.util.text import named_count, number_text, printable, quoted
 
 Threshold = int | float | np.datetime64
 
+ALWAYS = "always"  # the rule of a leaf that is the root
 # Text that would read as part of the rule is quoted.
-_KEYWORDS = r"(?:^|\s)(?:and|or missing|is|in|not)(?:\s|$)"
-_UNSAFE_LEVEL = re.compile(r'^$|^\s|\s$|[",{}|]|^missing$|(?:^|\s)(?:and|or missing)(?:\s|$)')
+_KEYWORDS = r"(?:^|\s)(?:and|AND|or missing|is|in|not)(?:\s|$)"
+_UNSAFE_LEVEL = re.compile(r'^$|^\s|\s$|[",{}|]|^missing$|(?:^|\s)(?:and|AND|or missing)(?:\s|$)')
 _UNSAFE_NAME = re.compile(r'^$|^\s|\s$|["<>=!{}]|' + _KEYWORDS)
 _EXACT = Context(prec=60)
 _MIDPOINT_DIGITS = 6
@@ -99,15 +100,17 @@ class Rule:
         lower = "" if self.above is None else f"{threshold_text(self.above)} < "
         return f"{lower}{name} <= {threshold_text(self.at_most)}"
 
-    def sql(self) -> str:
-        name = '"' + self.feature.replace('"', '""') + '"'
+    def sql(self, column: str | None = None, moment: str = "'{}'") -> str:
+        """In standard SQL. `column` stands in for its name, and `moment` formats a date or time."""
+        name = column or sql_name(self.feature)
         if self._passes_no_value:
             return f"{name} IS NULL"
         if self._passes_every_value:
             return "1 = 1" if self.missing else f"{name} IS NOT NULL"
         if self.levels is None:
             sides = ((">", self.above), ("<=", self.at_most))
-            test = " AND ".join(_compared(name, *side) for side in sides if side[1] is not None)
+            limited = (side for side in sides if side[1] is not None)
+            test = " AND ".join(_compared(name, *side, moment) for side in limited)
         elif len(self.levels) == 1:
             test = f"{name} {'<>' if self.others else '='} {self._literal(self.levels[0])}"
         else:
@@ -179,13 +182,17 @@ def _is_day(threshold: Threshold | None) -> bool:
     return isinstance(threshold, np.datetime64) and threshold.dtype == "datetime64[D]"
 
 
-def _compared(name: str, sign: str, limit: Any) -> str:
+def _compared(name: str, sign: str, limit: Any, moment: str) -> str:
     """As text, a date sorts before the same date with any time, so compare with the next day."""
+    if not isinstance(limit, np.datetime64):
+        return f"{name} {sign} {sql_literal(limit)}"
     if _is_day(limit):
         sign, limit = {"<=": "<", ">": ">="}[sign], limit + _DAY
-    elif isinstance(limit, np.datetime64) and limit.dtype == "datetime64[ms]":
+    elif limit.dtype == "datetime64[ms]":
         limit = limit.astype("datetime64[us]")
-    return f"{name} {sign} {sql_literal(limit)}"
+    # An offset can only follow a time.
+    time = " 00:00:00" if _is_day(limit) and "+" in moment else ""
+    return f"{name} {sign} {moment.format(threshold_text(limit) + time)}"
 
 
 def threshold_between(lower: Any, upper: Any) -> Threshold:
@@ -232,13 +239,16 @@ def threshold_text(threshold: Threshold | None) -> str:
     return number_text(threshold or 0)
 
 
+def sql_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def sql_literal(value: object) -> str:
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     if isinstance(value, int | float):
         return number_text(value).replace("inf", "9e999")
-    text = threshold_text(value) if isinstance(value, np.datetime64) else str(value)
-    return "'" + text.replace("'", "''") + "'"
+    return "'" + str(value).replace("'", "''") + "'"
 
 
 def level_text(level: str) -> str:
@@ -250,7 +260,7 @@ def name_text(name: str) -> str:
 
 
 def _quoted_if(unsafe: re.Pattern[str], text: str) -> str:
-    plain = not unsafe.search(text) and (text.isprintable() or printable(text) == text)
+    plain = not unsafe.search(text) and printable(text) == text
     return text if plain else quoted(text)
 
 

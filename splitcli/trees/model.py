@@ -17,7 +17,7 @@ from splitcli.stats.probabilities import auc
 from splitcli.stats.ties import first_heaviest
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
-from splitcli.table.rules import Rule
+from splitcli.table.rules import ALWAYS, Rule
 from splitcli.util.arrays import Array
 
 CHANCE_STOP = "no split beats chance"
@@ -181,7 +181,7 @@ class TreeModel(Result):
     def rules(self) -> dict[int, str]:
         """Each leaf's merged rule, by its place."""
         return {
-            place: " and ".join(rule.text() for rule in rules) or "always"
+            place: " and ".join(rule.text() for rule in rules) or ALWAYS
             for place, rules in self.paths()
         }
 

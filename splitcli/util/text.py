@@ -5,17 +5,23 @@ import re
 import shlex
 from collections.abc import Sequence
 
-# Control codes, line separators, and the marks that reorder text on screen.
 _UNPRINTABLE = re.compile(
+    # Control codes, line separators, and the marks that reorder text on screen;
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+    # and what starts a command in a CI log: ##[ anywhere, and :: wherever a line could begin.
+    r"|#(?=#(?:vso)?\[)|:(?<!\S:)(?=:\w)"
 )
 
 
 def printable(text: str) -> str:
-    """Write control codes as JSON escapes, so that a terminal shows them instead of obeying."""
-    return _UNPRINTABLE.sub(
-        lambda found: json.dumps(found[0])[1:-1].replace("\x7f", r"\u007f"), text
-    )
+    """Write control codes as JSON escapes, so that a terminal or a CI log shows them instead of
+    obeying."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+def _escape(found: re.Match[str]) -> str:
+    short = json.dumps(found[0])[1:-1]
+    return short if short != found[0] else f"\\u{ord(short):04x}"
 
 
 def quoted(text: str) -> str:

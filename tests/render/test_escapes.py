@@ -81,3 +81,21 @@ def test_graphviz_draws_the_text_as_written(hostile):
     )
     texts = [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")]
     assert "predicts <i>b</i>" in texts and any("<script>&amp;" in text for text in texts)
+
+
+@pytest.mark.parametrize("name", ["##[error]x", "::error::x", "a ::error::x", "##vso[task.x]"])
+def test_no_name_becomes_a_command_in_a_ci_log(name):
+    frame = pd.DataFrame({name: [name, "b"] * 30, "y": ["p", "q"] * 30})
+    jobs = ["rank", "rank -f csv", "rank -f json", "tree", "tree -f rules", "check", "rank -t nope"]
+    for job in [*jobs, "check -f github", "check -f markdown", "check -f junit"]:
+        command, *options = job.split()
+        done = cli(command, saved(frame), "-t", "y", *options)
+        text = (done.out + done.err).replace("::error file=table.csv,title=", "")
+        assert not re.search(r"##(vso)?\[|^\s*::", text, re.MULTILINE), job
+    assert cli("rank", "table.csv", "-t", "y", "-f", "json").json["features"][0]["feature"] == name
+
+
+def test_githubs_ten_annotations_hold_every_finding():
+    frame = pd.DataFrame(dict.fromkeys(["y", *(f"copy{n}" for n in range(14))], ("p", "q") * 30))
+    out = cli("check", saved(frame), "-t", "y", "-f", "github").out
+    assert out.count("::error ") == 10 and len(set(re.findall(r"copy\d+", out))) == 14

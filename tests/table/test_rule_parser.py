@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 from conftest import SAMPLES
 from damage import mutated, survivors
@@ -41,3 +43,32 @@ def test_where_takes_every_rule_that_a_tree_prints(seed):
     tree = splitcli.grow(frame, "y", split=split, exclude=["smooth"], max_leaves=20)
     for place, rule in tree.rules().items():
         assert splitcli.rank(frame, "y", where=rule, split="binary").node == tree.nodes[place].group
+
+
+def test_where_takes_any_name_and_level_as_it_is_printed():
+    rng = np.random.default_rng(0)
+    pieces = [
+        *" ,{}|\"'<>=!\\\n\t\xa0-1e",
+        " and ",
+        " AND ",
+        " or ",
+        " is ",
+        " in ",
+        "not",
+        "missing",
+        "##[",
+        "::",
+    ]
+    for _ in range(150):
+        name, *levels = ("".join(rng.choice(pieces, rng.integers(1, 5))) for _ in range(5))
+        frame = pd.DataFrame({name: [*levels, None] * 4, "x": np.arange(20) // 5})
+        frame["y"] = rng.random(20)
+        tree = splitcli.grow(frame, "y", split=rng.choice(["binary", "one-vs-rest"]), max_leaves=4)
+        for place, rule in tree.rules().items():
+            assert splitcli.rank(frame, "y", where=rule).node.rows == tree.nodes[place].group.rows
+
+
+def test_where_takes_the_rule_of_a_lone_root():
+    frame = random_table(0, 60, "gini")
+    (rule,) = splitcli.grow(frame, "y", max_depth=0).rules().values()
+    assert splitcli.rank(frame, "y", where=rule).node == splitcli.rank(frame, "y").node

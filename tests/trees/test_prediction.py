@@ -1,6 +1,11 @@
 import io
 from dataclasses import replace
 
+import json
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from splitcli.reading import planning
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +14,7 @@ from running import cli, refused
 from tables import random_table
 
 import splitcli
+from splitcli.render.display import Display
 from splitcli.render.formats import sql as sql_format
 
 
@@ -61,7 +67,7 @@ def test_a_branch_for_all_other_levels_takes_unseen_ones_though_it_is_smaller(da
     outcome = cli("predict", "model.json", saved(new))
     assert outcome.out.split()[1:] == list("qpp") and outcome.err == ""
     new.to_sql("t", database)
-    (case,) = sql_format.write(splitcli.load_tree("model.json"), None)
+    (case,) = sql_format.write(splitcli.load_tree("model.json"), Display())
     assert [value for (value,) in database.execute(f"SELECT {case} FROM t")] == list("qpp")
 
 
@@ -96,3 +102,17 @@ def test_the_test_report_counts_what_predict_gets_right():
     )
     assert sum(tree["test"]["confusion"]["rice"].values()) == (new["crop"] == "rice").sum()
     assert sum(tree["importance"].values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet"])
+def test_jsonl_and_parquet_hold_every_cell_as_it_is(format, monkeypatch):
+    keys = ["=1+1", " 007 ", "+1 555", 'a "b"\nc', None, "é\x1b"] * 5
+    frame = pd.DataFrame({"key": keys, "x": range(30), "y": ["=bad"] * 15 + ["+ve"] * 15})
+    cli("tree", saved(frame), "-t", "y", "--include", "x", "--save", "model.json")
+    monkeypatch.setattr(planning, "PARTITION_CELLS", 30)
+    options = ("--keep", "key", "--proba", "--rule", "-f", format, "-o", "out")
+    assert cli("predict", "model.json", "table.csv", *options).status == 0
+    lines = Path("out").read_bytes().splitlines()
+    rows = list(map(json.loads, lines)) if format == "jsonl" else pq.read_table("out").to_pylist()
+    assert [(row["key"], row["prediction"]) for row in rows] == list(zip(keys, frame["y"], strict=True))
+    assert rows[0] == {"key": "=1+1", "prediction": "=bad", "proba_+ve": 0, "proba_=bad": 1, "rule": "x <= 14.5"}

@@ -9,8 +9,10 @@ import typer
 from splitcli.cli import flags
 from splitcli.cli.session import Session
 from splitcli.cli.terminal import write
+from splitcli.errors import SplitError
 from splitcli.options import Panel, option
 
+FORMATS = ("csv", "jsonl", "parquet")
 EXAMPLES = ["model.json new.csv", "model.json new.csv --keep id --proba --output scored.csv"]
 
 
@@ -22,14 +24,20 @@ def command(
     proba: bool = option("Add each class's share of the leaf.", default=False, panel=Panel.OUTPUT),
     rule: bool = option("Add the leaf's rule.", default=False, panel=Panel.OUTPUT),
     keep: Sequence[str] = option("Carry these columns through.", "COL", panel=Panel.OUTPUT),
+    format: str = option(
+        "{choices}. Default: csv.", "NAME", "csv", short="-f", choices=FORMATS, panel=Panel.OUTPUT
+    ),
     **given: object,
 ) -> None:
-    """Apply a saved tree: CSV with a prediction for each row."""
+    """Apply a saved tree: a prediction for each row."""
     session = Session(given, [model, *files])
+    if format == "parquet" and session.output in (None, "-") and sys.stdout.isatty():
+        raise SplitError("Parquet is not for a terminal. Name a file with --output.")
 
     from splitcli import api
     from splitcli.reading.reader import Expected
     from splitcli.render.formats.csv import prediction_csv
+    from splitcli.render.formats.predictions import prediction_jsonl, prediction_parquet
     from splitcli.trees.prediction import Extras, outcomes, output_names, predicted_leaves
     from splitcli.trees.predictor import unseen_notes
 
@@ -41,5 +49,6 @@ def command(
         kept = range(len(table.names), len(table.names) + len(table.verbatim))
         unseen: Counter[str] = Counter()
         parts = predicted_leaves(tree, table, kept, unseen)
-        write(prediction_csv(output_names(table.verbatim, said), said, parts), session.output)
+        writer = {"jsonl": prediction_jsonl, "parquet": prediction_parquet}.get(format, prediction_csv)
+        write(writer(output_names(table.verbatim, said), said, parts), session.output)
         session.note(unseen_notes(unseen))

@@ -22,6 +22,7 @@ def command(
         "Show each column's share of the gain.", default=False, panel=Panel.OUTPUT
     ),
     format: str = flags.format_option("tree"),
+    dialect: str = flags.dialect_option(),
     **given: object,
 ) -> None:
     """Grow a decision tree and print it."""
@@ -48,4 +49,4 @@ def command(
         session.note(tree.notes)
     if save is not None:
         tree.save(save)
-    session.emit(tree, format, importance=importance)
+    session.emit(tree, format, importance=importance, dialect=dialect)

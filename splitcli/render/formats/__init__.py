@@ -17,6 +17,10 @@ class Format:
         return resolve_name(f"{__name__}.{self.writer}")
 
 
+DIALECTS = (
+    *("standard", "sqlite", "duckdb", "postgres", "mysql"),
+    *("spark", "bigquery", "snowflake", "tsql"),
+)
 _GATES = ("check", "drift")
 _REPORTS = ("explain", "impurity", "inspect", *_GATES)
 # A command's first format is its default.

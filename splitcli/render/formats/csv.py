@@ -17,9 +17,13 @@ from splitcli.trees.model import TreeModel
 from splitcli.util.arrays import Array
 from splitcli.util.text import printable
 
-# What a spreadsheet would run. Numbers and lone signs are safe, and stay as they are.
-FORMULA = r"^[\t\r]|^ *[=@+-]."
-NOT_FORMULA = r"^ *[-+]?(?:[$€£]?[\d.,]+(?:[eE][-+]?\d+)?%?|inf|-+) *$"
+# What a spreadsheet could run. After +, - or @, a number, a phone number or plain words can neither
+# call a function nor name a cell, and stay as they are.
+FORMULA = r"^[\t\r\n ]*[=@+-]."
+_NUMBER = r"[$€£]?[\d.,]+(?:[eE][-+]?\d+)?%?"
+_PHONE = r"[\d (][\d ()./-]*(?:(?:x|ext\.?) ?\d+)?"
+_WORDS = r"[^\x00-\x1f!-,/-@\[-^`{-\x7f]+"
+NOT_FORMULA = rf"^ *(?:[-+](?:{_NUMBER}|{_PHONE})|[-+@]{_WORDS}|[-+/]+) *$"
 _TEXT = pa.large_string()
 
 
@@ -50,7 +54,7 @@ def _line(values: Iterable[object]) -> str:
 def _cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else json.dumps(value)
-    runs = re.match(FORMULA, value, re.DOTALL) and not re.match(NOT_FORMULA, value)
+    runs = re.match(FORMULA, value, re.DOTALL) and not re.fullmatch(NOT_FORMULA, value)
     text = "'" + value if runs else value
     return '"' + text.replace('"', '""') + '"' if re.search(r'[,"\r\n]', text) else text
 

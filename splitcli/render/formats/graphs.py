@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from splitcli.render.display import Display
 from splitcli.render.outcomes import NodeWords
@@ -9,6 +10,8 @@ from splitcli.render.phrases import fitted_rule, without_name
 from splitcli.trees.model import Node, TreeModel
 from splitcli.util.text import printable
 
+# Mermaid refuses more than 500 edges or 50,000 characters, and no diagram may raise those limits.
+MERMAID_EDGES, MERMAID_CHARACTERS = 500, 49_000
 # Red, green and blue at their strongest. Black text must still be readable on them.
 _HIGHEST = "f58a4b"
 _BY_CLASS = ["7fbfff", "ffb766", "92d67c", "ee92c1", "b9a3ee", "f5dc55", "74d6d3", "d1a385"]
@@ -52,15 +55,36 @@ def write_dot(tree: TreeModel, display: Display) -> Iterator[str]:
 
 
 def write_mermaid(tree: TreeModel, display: Display) -> Iterator[str]:
-    yield "flowchart TD\n"
-    words = NodeWords(tree)
-    for place, node in enumerate(tree.nodes):
-        label = "<br/>".join(map(_mermaid, _label(words, node)))
-        yield f'  n{place}["{label}"]\n' if node.children else f'  n{place}(["{label}"])\n'
-    for parent, child, rule in _edges(tree):
-        yield f'  n{parent} -->|"{_mermaid(rule)}"| n{child}\n'
-    for place, node in enumerate(tree.nodes):
-        yield f"  style n{place} fill:{_fill(words, node)},color:#000\n"
+    """From the root down, as much as Mermaid will draw. A node that is cut short says so."""
+    words, below = NodeWords(tree), _leaves_below(tree)
+
+    def lines(place: int, is_open: bool) -> str:
+        node = tree.nodes[place]
+        label = [*_label(words, node)]
+        label += [f"{below[place]:,} leaves not drawn"] if node.children and not is_open else []
+        text = "<br/>".join(map(_mermaid, label))
+        shape = f'["{text}"]' if node.children else f'(["{text}"])'
+        return f"  n{place}{shape}\n  style n{place} fill:{_fill(words, node)},color:#000\n"
+
+    drawn, edges = {0: lines(0, False)}, list[str]()
+    size = len(drawn[0])
+    for place, group in groupby(_edges(tree), lambda edge: edge[0]):
+        if place in drawn:
+            own = [f'  n{place} -->|"{_mermaid(rule)}"| n{child}\n' for _, child, rule in group]
+            children = {child: lines(child, False) for child in tree.nodes[place].children}
+            size += sum(map(len, (*own, *children.values())))
+            if size > MERMAID_CHARACTERS or len(edges) + len(own) > MERMAID_EDGES:
+                break
+            drawn |= {place: lines(place, True)} | children
+            edges += own
+    yield from ("flowchart TD\n", *drawn.values(), *edges)
+
+
+def _leaves_below(tree: TreeModel) -> list[int]:
+    leaves = [1] * len(tree.nodes)
+    for place, node in reversed(list(enumerate(tree.nodes))):
+        leaves[place] = sum(leaves[child] for child in node.children) or 1
+    return leaves
 
 
 def _dot(text: str) -> str:

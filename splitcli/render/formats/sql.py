@@ -4,25 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from splitcli.render.display import Display
-from splitcli.table.rules import Rule, sql_literal
+from splitcli.render.sql import SqlWriter
+from splitcli.table.rules import Rule
 from splitcli.trees.model import Node, TreeModel
 
 
 def write(tree: TreeModel, display: Display) -> Iterator[str]:
-    yield _expression(tree) + "\n"
-
-
-def _expression(tree: TreeModel) -> str:
-    """Flat, because SQLite refuses a CASE nested about 19 deep."""
-    if not tree.root.children:
-        return sql_literal(tree.root.prediction)
-    *leaves, (last, _) = _catching_everything(tree).paths()
-    lines = [
-        f"  WHEN {' AND '.join(rule.sql() for rule in rules)} "
-        f"THEN {sql_literal(tree.nodes[place].prediction)}"
-        for place, rules in leaves
-    ]
-    return "\n".join(["CASE", *lines, f"  ELSE {sql_literal(tree.nodes[last].prediction)}", "END"])
+    writer = SqlWriter(display.dialect, tree.kinds, tree.conventions)
+    # Flat, because SQLite refuses a CASE nested about 19 deep.
+    cases = [(rules, tree.nodes[at].prediction) for at, rules in _catching_everything(tree).paths()]
+    yield writer.comment() + writer.case(cases) + "\n"
 
 
 def _catching_everything(tree: TreeModel) -> TreeModel:
