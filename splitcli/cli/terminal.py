@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from splitcli.errors import SplitError
 from splitcli.partitions.threads import PROGRESS
-from splitcli.util.files import write_text
+from splitcli.util.files import write_bytes
 from splitcli.util.text import printable
 
 if TYPE_CHECKING:
@@ -58,18 +58,19 @@ def write(pieces: Iterable[str], output: str | None = None, drawn: bool = False)
     """Machine formats are UTF-8 whatever the locale. Only a drawing may send control codes."""
     if _to_terminal(output) and not drawn:
         pieces = (re.sub(r"[^\n\t]+", lambda found: printable(found[0]), piece) for piece in pieces)
-    _send(pieces, output, _encoding() if drawn else "utf-8")
+    encoding = _encoding() if drawn and output in (None, "-") else "utf-8"
+    send((piece.encode(encoding, "backslashreplace") for piece in pieces), output)
 
 
-def _send(pieces: Iterable[str], output: str | None, encoding: str) -> None:
+def send(pieces: Iterable[bytes], output: str | None) -> None:
     if output is not None and output != "-":
-        write_text(output, pieces)
+        write_bytes(output, pieces)
         return
     if sys.stdout is None:
         return
     for piece in pieces:
         try:
-            sys.stdout.buffer.write(piece.encode(encoding, "backslashreplace"))
+            sys.stdout.buffer.write(piece)
             sys.stdout.buffer.flush()
         except OSError as error:
             # Python would meet the same failure again when it flushes on the way out.

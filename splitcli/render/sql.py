@@ -87,8 +87,10 @@ class SqlWriter:
             column = f"TRIM({column})"
         column = _EXACT_TEXT.get(self.dialect, "{}").format(column)
         column = _nulled(column, sorted({*mending.emptied, *[""] * mending.trimmed}))
-        levels = rule.levels and tuple(sorted(_spellings(rule.levels, mending)))
-        return replace(rule, levels=levels).sql(column)
+        # Each spelling is listed, as databases disagree on the case of letters outside ASCII.
+        levels = set(rule.levels or ())
+        levels |= {cell for cell, level in mending.respelled if level in levels}
+        return replace(rule, levels=rule.levels and tuple(sorted(levels))).sql(column)
 
     def _translated(self, standard: str) -> str:
         if self.dialect == "standard":
@@ -101,18 +103,6 @@ class SqlWriter:
             if text.is_string and not text.name.isascii():
                 text.replace(exp.National(this=text.name))
         return tree.this.sql(self.dialect)
-
-
-def _spellings(levels: Sequence[str], mending: Mending) -> set[str]:
-    """Listed one by one, as databases disagree on the case of letters outside ASCII."""
-    spellings = set(levels)
-    if mending.case_folded:
-        spellings = {spelling for level in levels for spelling in letter_cases(level)}
-    return spellings | {cell for cell, level in mending.respelled if level in spellings}
-
-
-def letter_cases(level: str) -> set[str]:
-    return {level}
 
 
 def _numbers(words: Sequence[str]) -> list[float]:

@@ -42,19 +42,23 @@ def _same(one: PathLike, other: PathLike) -> bool:
 
 
 def write_text(path: PathLike, pieces: Iterable[str]) -> None:
+    write_bytes(path, map(str.encode, pieces))
+
+
+def write_bytes(path: PathLike, pieces: Iterable[bytes]) -> None:
     """Replace the file only once all of it is written. Streams are written in place."""
     with _writing(path):
         if _is_stream(Path(path)):
             # Opening a descriptor's name afresh would empty the file behind it.
             number = _descriptor(Path(path))
             stream = path if number is None else os.dup(number)
-            with open(stream, "w", encoding="utf-8", newline="") as file:
+            with open(stream, "wb") as file:
                 file.writelines(pieces)
             return
         target = Path(os.path.realpath(path))
         draft = target.with_name(f".splitcli-{secrets.token_hex(8)}.tmp")
         try:
-            with draft.open("x", encoding="utf-8", newline="") as file:
+            with draft.open("xb") as file:
                 if target.exists():
                     shutil.copymode(target, draft)
                 file.writelines(pieces)

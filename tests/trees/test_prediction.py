@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from splitcli.reading import planning
 import numpy as np
 import pandas as pd
 import pytest
@@ -109,7 +108,7 @@ def test_jsonl_and_parquet_hold_every_cell_as_it_is(format, monkeypatch):
     keys = ["=1+1", " 007 ", "+1 555", 'a "b"\nc', None, "é\x1b"] * 5
     frame = pd.DataFrame({"key": keys, "x": range(30), "y": ["=bad"] * 15 + ["+ve"] * 15})
     cli("tree", saved(frame), "-t", "y", "--include", "x", "--save", "model.json")
-    monkeypatch.setattr(planning, "PARTITION_CELLS", 30)
+    cut_small(monkeypatch, 100)
     options = ("--keep", "key", "--proba", "--rule", "-f", format, "-o", "out")
     assert cli("predict", "model.json", "table.csv", *options).status == 0
     lines = Path("out").read_bytes().splitlines()

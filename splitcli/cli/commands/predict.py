@@ -8,7 +8,7 @@ import typer
 
 from splitcli.cli import flags
 from splitcli.cli.session import Session
-from splitcli.cli.terminal import write
+from splitcli.cli.terminal import send, write
 from splitcli.errors import SplitError
 from splitcli.options import Panel, option
 
@@ -49,6 +49,9 @@ def command(
         kept = range(len(table.names), len(table.names) + len(table.verbatim))
         unseen: Counter[str] = Counter()
         parts = predicted_leaves(tree, table, kept, unseen)
-        writer = {"jsonl": prediction_jsonl, "parquet": prediction_parquet}.get(format, prediction_csv)
-        write(writer(output_names(table.verbatim, said), said, parts), session.output)
+        rows = (output_names(table.verbatim, said), said, parts)
+        if format == "parquet":
+            send(prediction_parquet(*rows), session.output)
+        else:
+            write((prediction_csv if format == "csv" else prediction_jsonl)(*rows), session.output)
         session.note(unseen_notes(unseen))
