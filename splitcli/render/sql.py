@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 from math import isfinite
 
+from splitcli.reading.inference.evidence import MOST_RESPELLINGS
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import Conventions, Mending
 from splitcli.table.rules import Rule, sql_literal, sql_name
@@ -38,6 +39,11 @@ class SqlWriter:
             names = [quoted(name) for name in self.kinds if self._was_text(name, kind)]
             if names:
                 lines.append(f"These must hold {held}, not text: {listed(names, len(names))}.")
+        lines += [
+            f"{quoted(name)} has over {MOST_RESPELLINGS:,} spellings; the rest are not listed."
+            for name, mending in self.mended.items()
+            if len(mending.respelled) >= MOST_RESPELLINGS
+        ]
         return "".join(f"-- {line}\n" for line in lines)
 
     def case(self, cases: Sequence[tuple[Sequence[Rule], object]]) -> str:
@@ -86,11 +92,8 @@ class SqlWriter:
         if mending.trimmed:
             column = f"TRIM({column})"
         column = _EXACT_TEXT.get(self.dialect, "{}").format(column)
-        column = _nulled(column, sorted({*mending.emptied, *[""] * mending.trimmed}))
-        # Each spelling is listed, as databases disagree on the case of letters outside ASCII.
-        levels = set(rule.levels or ())
-        levels |= {cell for cell, level in mending.respelled if level in levels}
-        return replace(rule, levels=rule.levels and tuple(sorted(levels))).sql(column)
+        column = _nulled(column, _spellings(mending.emptied, mending))
+        return replace(rule, levels=rule.levels and _spellings(rule.levels, mending)).sql(column)
 
     def _translated(self, standard: str) -> str:
         if self.dialect == "standard":
@@ -103,6 +106,12 @@ class SqlWriter:
             if text.is_string and not text.name.isascii():
                 text.replace(exp.National(this=text.name))
         return tree.this.sql(self.dialect)
+
+
+def _spellings(levels: Sequence[str], mending: Mending) -> tuple[str, ...]:
+    """Each is listed, as databases disagree on the case of letters outside ASCII."""
+    wanted = set(levels)
+    return tuple(sorted(wanted | {cell for cell, level in mending.respelled if level in wanted}))
 
 
 def _numbers(words: Sequence[str]) -> list[float]:

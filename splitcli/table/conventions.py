@@ -11,7 +11,7 @@ from typing import Any
 class Mending:
     """What the reader did to one column's cells. Exported SQL has to do the same."""
 
-    trimmed: bool = False  # some lost outer white space
+    trimmed: bool = False  # some lost outer spaces
     emptied: tuple[str, ...] = ()  # the words, once trimmed, that were read as missing
     case_folded: bool = False  # a word in lower, UPPER or Title case was one level
     respelled: tuple[tuple[str, str], ...] = ()  # a trimmed cell and its level, in case too

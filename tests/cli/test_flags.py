@@ -19,7 +19,7 @@ DECLARED = {
     for field in fields(record)
 }
 # A DataFrame is already read, and a result is written by its own methods.
-FLAGS_ONLY = {"format", "output", "ascii", "config", "memory_limit", "scheduler"}
+FLAGS_ONLY = {"format", "dialect", "output", "ascii", "config", "memory_limit", "scheduler"}
 FLAGS_ONLY |= {"save", "importance", "check"}
 READING = api.ReadKeywords.__optional_keys__ - api.RunKeywords.__optional_keys__
 

@@ -1,18 +1,19 @@
 import io
-from dataclasses import replace
-
 import json
+from dataclasses import replace
 from pathlib import Path
 
-import pyarrow.parquet as pq
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from conftest import SAMPLES, TENNIS, saved
 from running import cli, refused
 from tables import random_table
 
 import splitcli
+from splitcli.partitions import runtime
+from splitcli.reading.csv import delimited
 from splitcli.render.display import Display
 from splitcli.render.formats import sql as sql_format
 
@@ -108,10 +109,20 @@ def test_jsonl_and_parquet_hold_every_cell_as_it_is(format, monkeypatch):
     keys = ["=1+1", " 007 ", "+1 555", 'a "b"\nc', None, "é\x1b"] * 5
     frame = pd.DataFrame({"key": keys, "x": range(30), "y": ["=bad"] * 15 + ["+ve"] * 15})
     cli("tree", saved(frame), "-t", "y", "--include", "x", "--save", "model.json")
-    cut_small(monkeypatch, 100)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 100)
+    monkeypatch.setattr(delimited, "PIECE_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr(runtime, "PARTITION_CELLS", 20)
     options = ("--keep", "key", "--proba", "--rule", "-f", format, "-o", "out")
     assert cli("predict", "model.json", "table.csv", *options).status == 0
     lines = Path("out").read_bytes().splitlines()
     rows = list(map(json.loads, lines)) if format == "jsonl" else pq.read_table("out").to_pylist()
-    assert [(row["key"], row["prediction"]) for row in rows] == list(zip(keys, frame["y"], strict=True))
-    assert rows[0] == {"key": "=1+1", "prediction": "=bad", "proba_+ve": 0, "proba_=bad": 1, "rule": "x <= 14.5"}
+    assert [(row["key"], row["prediction"]) for row in rows] == list(
+        zip(keys, frame["y"], strict=True)
+    )
+    assert rows[0] == {
+        "key": "=1+1",
+        "prediction": "=bad",
+        "proba_+ve": 0,
+        "proba_=bad": 1,
+        "rule": "x <= 14.5",
+    }

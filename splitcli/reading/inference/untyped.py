@@ -169,8 +169,9 @@ def _words(coded: list[pa.DictionaryArray], options: ParseOptions) -> list[Words
     if not coded:
         return []
     written = pa.concat_arrays([column.dictionary for column in coded])
-    bare = pc.utf8_trim(written, _BLANKS)
-    texts = _composed(bare)
+    # SQL's TRIM takes only spaces, so other blanks are recorded as spellings.
+    bare = pc.utf8_trim(written, " ")
+    texts = _composed(pc.utf8_trim(bare, _BLANKS))
     trimmed = pc.not_equal(bare, written).to_numpy(zero_copy_only=False)
     changed = pc.not_equal(texts, bare).to_numpy(zero_copy_only=False)
     marker = pc.is_in(texts, pa.array(list(MARKERS))).to_numpy(zero_copy_only=False)

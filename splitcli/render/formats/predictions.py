@@ -20,7 +20,9 @@ def prediction_jsonl(names: list[str], outcomes: pd.DataFrame, parts: Parts) -> 
     encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
     keys, kept_count = [f"{encode(name)}: " for name in names], len(names) - outcomes.shape[1]
     endings = [
-        ", ".join(key + encode(finite(cell)) for key, cell in zip(keys[kept_count:], row, strict=True))
+        ", ".join(
+            key + encode(finite(cell)) for key, cell in zip(keys[kept_count:], row, strict=True)
+        )
         for row in outcomes.astype(object).where(outcomes.notna(), None).to_numpy().tolist()
     ]
     for leaves, kept in parts:
