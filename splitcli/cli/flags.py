@@ -15,7 +15,9 @@ from splitcli.render.formats import DIALECTS, formats_of
 Command = Callable[..., None]
 Files = Annotated[
     list[str],
-    typer.Argument(metavar="FILE", help="Tables with the same columns; - is standard input."),
+    typer.Argument(
+        metavar="FILE", help="Files or folders with the same columns; - is standard input."
+    ),
 ]
 READING = (ReadOptions, RunOptions)
 

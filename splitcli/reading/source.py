@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from splitcli.errors import SplitError
 from splitcli.partitions.runtime import Runtime
+from splitcli.partitions.threads import each
 from splitcli.reading.limits import MAX_LINE_BYTES
 from splitcli.util.files import PathLike
 from splitcli.util.structs import struct
@@ -126,11 +127,12 @@ def detect_encoding(source: Source) -> str:
 
 
 def _lines_not_ascii(source: Source) -> Iterator[bytes]:
-    stop = 0
-    while stop < source.size:
-        start, stop = stop, source.next_line(min(stop + STEP // 4, source.size))
-        if not (data := source.read(start, stop)).isascii():
-            yield from filterfalse(bytes.isascii, data.splitlines(keepends=True))
+    def lines_from(offset: int) -> Iterable[bytes]:
+        stop = source.next_line(min(offset + STEP, source.size))
+        data = source.read(offset and source.next_line(offset), stop)
+        return () if data.isascii() else filterfalse(bytes.isascii, data.splitlines(keepends=True))
+
+    return chain.from_iterable(each(lines_from, range(0, source.size, STEP)))
 
 
 def open_source(path: PathLike, runtime: Runtime) -> Source:

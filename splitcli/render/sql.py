@@ -84,6 +84,8 @@ class SqlWriter:
         moment = "'{}+00:00'" if mending.zoned else "'{}'"
         if self.dialect == "sqlite":  # Its dates are text, in several forms.
             column, moment = f"JULIANDAY({column})", f"JULIANDAY({moment})"
+        elif self.dialect == "mysql" and mending.zoned:  # It ignores the offset of a bare string.
+            moment = f"CAST({moment} AS DATETIME(6))"
         return rule.sql(column, moment)
 
     def _on_levels(self, rule: Rule, column: str, mending: Mending) -> str:

@@ -11,7 +11,7 @@ from splitcli.reading.inference.numbers import is_figure
 SAMPLED_COLUMNS = 120
 SAMPLED_ROWS = 60
 
-_PERIOD = re.compile(r"(?:19|20)\d\d|\d+([-./ ])\w+\1\d+.*|\d{4}[-/]\d\d|\d\d?:\d\d.*|[A-Z].*\d")
+_PERIOD = re.compile(r"(?:19|20)\d\d|\d+([-./ ])\w+\1\d++.*|\d{4}[-/]\d\d|\d\d?:\d\d.*|[A-Z].*\d")
 
 
 def is_word(cell: str) -> bool:

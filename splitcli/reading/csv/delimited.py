@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import unicodedata
 from itertools import pairwise
 
 from splitcli.errors import SplitError
@@ -20,7 +19,7 @@ from splitcli.reading.csv.scanning import find_cuts
 from splitcli.reading.inference.markers import MARKERS
 from splitcli.reading.inference.numbers import bare_decimals, decimal_votes
 from splitcli.reading.limits import MAX_COLUMNS
-from splitcli.reading.pieces import OpenedFile, Piece
+from splitcli.reading.pieces import OpenedFile, Piece, column_name
 from splitcli.reading.source import Source, as_utf8, detect_encoding, not_text
 from splitcli.util.text import counted, quoted, shortened
 
@@ -29,7 +28,9 @@ PIECE_BYTES = 1 << 22
 PIECE_BYTES_PER_COLUMN = 12_000
 LARGEST_PIECE = 1 << 25
 TAIL_BYTES = 1 << 14
-_OTHER_FORMAT = re.compile(rb'\s*(?:\[?\s*\{\s*"|\[\s*\[|<(?:\?xml|!doctype|html|table)\b)', re.I)
+_OTHER_FORMAT = re.compile(
+    rb'\s*+(?:\[?\s*+\{\s*+"|\[\s*\[|<(?:\?xml|!doctype|html|table)\b)', re.I
+)
 
 
 def open_delimited(
@@ -83,8 +84,7 @@ def open_delimited(
         "lines_above": source.line_at(first.start) - 1,
         "lines_below": len(source.read(body_stop, source.size).splitlines()),
     }
-    names = [unicodedata.normalize("NFC", name.strip("\ufeff\u200b")) for name in heading.names]
-    names = [name.replace("\xa0", " ") for name in names]
+    names = list(map(column_name, heading.names))
     notes = [f"{source.name}: {note}" for note in _notes(about, heading, footer, options) + doubts]
     return OpenedFile(
         source.name,

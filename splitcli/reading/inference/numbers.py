@@ -82,16 +82,6 @@ def bare_decimals(cells: Sequence[str], decimal: str) -> bool:
     return decimal == "." or not all(re.match(NO_DECIMAL_COMMA, cell) for cell in cells)
 
 
-def rough_number(cell: str) -> float | None:
-    """A single cell's size, good enough to recognise a total."""
-    if len(cell) > 60:  # The pattern backtracks.
-        return None
-    found = re.fullmatch(r"[^\w.,]*([\d.,' \xa0]*?)(?:[.,](\d\d?|\d{4,}))?[^\w.,]*", cell, re.ASCII)
-    if not found or not (digits := re.sub(r"\D", "", found[1])) or re.search(r"\.\d\d?\.", cell):
-        return None
-    return float(f"{digits}.{found[2] or 0}") * (-1 if cell[0] in "-−(" else 1)
-
-
 @struct
 class Plain:
     """A column of bare numbers and missing cells, which needs no second look."""

@@ -8,7 +8,7 @@ from splitcli.analysis.inspection import Inspection, Profile
 from splitcli.render.blocks import Block, Field, Grid, Paragraph, Together, figures, footnotes
 from splitcli.render.display import Display
 from splitcli.render.plot import columns
-from splitcli.util.text import counted, quoted, shortened
+from splitcli.util.text import counted, listed, quoted, shortened
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 MOST_COLUMNS = 1000  # More than a ranking shows, as these are in no order of interest.
@@ -17,7 +17,10 @@ MOST_COLUMNS = 1000  # More than a ranking shows, as these are in no order of in
 def inspection_blocks(inspection: Inspection, display: Display) -> list[Block]:
     count, unlisted = display.first_rows(len(inspection.columns), "--format markdown", MOST_COLUMNS)
     profiles, reading = inspection.columns[:count], inspection.reading
-    about = [Paragraph(f": {_how(file)}.", lead=file["file"]) for file in reading.get("files", ())]
+    alike: dict[str, list[str]] = {}
+    for file in reading.get("files", ()):
+        alike.setdefault(_how(file), []).append(file["file"])
+    about = [Paragraph(f": {how}.", lead=listed(files, 2)) for how, files in alike.items()]
     size = f"{counted(inspection.rows, 'row')}, {counted(len(inspection.columns), 'column')}."
     if reading.get("decimal") == ",":
         size += " Decimal commas."
