@@ -25,6 +25,7 @@ from splitcli.options import (
     RunOptions,
     SplitOptions,
     TreeOptions,
+    TuningOptions,
 )
 from splitcli.partitions.runtime import Runtime
 from splitcli.search.splitter import Splitter
@@ -93,9 +94,19 @@ class TreeKeywords(SplitKeywords, total=False):
     competitors: int
 
 
-class CheckKeywords(SearchKeywords, total=False):
-    max_leak: float | None
+class TuningKeywords(TypedDict, total=False):
     allow: Names
+    warn: Names
+    limit: Names
+    strict: bool
+
+
+class DriftKeywords(ColumnKeywords, TuningKeywords, total=False):
+    pass
+
+
+class CheckKeywords(SearchKeywords, TuningKeywords, total=False):
+    max_leak: float | None
     expect_share: float | None
     expect_top: str | None
     require: Names
@@ -255,10 +266,12 @@ def check(
     target: str | None = None,
     *,
     baseline: Baseline | PathLike | None = None,
+    test: Any = None,
     **options: Unpack[CheckKeywords],
 ) -> Report:
     """Look for leaks, test the assertions given, and compare with a baseline if there is one."""
     from splitcli.checks.baseline.model import Baseline
+    from splitcli.checks.context import Context
     from splitcli.checks.registry import run_checks
 
     runtime = _runtime(options, CheckKeywords)
@@ -267,16 +280,15 @@ def check(
     if not isinstance(stored, Baseline | None):
         raise SplitError("baseline takes a path, or what splitcli.baseline returns.")
     with runtime:
-        return run_checks(Table.of(data), splitting, checks, stored)
+        other = None if test is None else Table.of(test)
+        return run_checks(Context(Table.of(data), splitting, checks, stored, other))
 
 
-def drift(
-    old: Any, new: Any, *, top: int | None = None, **options: Unpack[ColumnKeywords]
-) -> Drift:
+def drift(old: Any, new: Any, *, top: int | None = None, **options: Unpack[DriftKeywords]) -> Drift:
     """The rules that tell two tables apart, largest difference first."""
     from splitcli.checks.drift import find_drift
 
-    runtime, columns = _runtime(options, ColumnKeywords), SplitOptions.of(options)
-    listing = ListOptions(top=top)
+    runtime, columns = _runtime(options, DriftKeywords), SplitOptions.of(options)
+    listing, tuning = ListOptions(top=top), TuningOptions.of(options)
     with runtime:
-        return find_drift(Table.of(old), Table.of(new), columns).top(listing.top)
+        return find_drift(Table.of(old), Table.of(new), columns, tuning).top(listing.top)

@@ -221,9 +221,18 @@ class TreeOptions(Options):
 
 
 @dataclass(frozen=True)
-class CheckOptions(Options):
+class TuningOptions(Options):
     panel = Panel.CHECKS
-    allow: Sequence[str] = option("Accept these columns, however well they predict.", "COL", ())
+    allow: Sequence[str] = option(
+        "Accept a check, on one column or all. A bare column is a leak.", "CHECK[:COL]", ()
+    )
+    warn: Sequence[str] = option("Only warn of a check, on one column or all.", "CHECK[:COL]", ())
+    limit: Sequence[str] = option("Set a check's limit.", "CHECK[:COL]=X", ())
+    strict: bool = option("Fail on warnings too.", default=False)
+
+
+@dataclass(frozen=True)
+class CheckOptions(TuningOptions):
     max_leak: float | None = option(
         "The out-of-sample share that is a leak. Default: about 0.85.", "SHARE", low=0, high=1
     )

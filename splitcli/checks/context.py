@@ -6,6 +6,7 @@ from functools import cached_property
 
 from splitcli.analysis.ranking import Ranking, rank
 from splitcli.checks.baseline.model import Baseline
+from splitcli.checks.tuning import Tuning
 from splitcli.dataset.dataset import Dataset, prepare
 from splitcli.errors import SplitError
 from splitcli.options import CheckOptions, SplitOptions
@@ -22,13 +23,23 @@ class Context:
     given: SplitOptions
     asked: CheckOptions
     baseline: Baseline | None
+    test: Table | None = None  # rows that should not be in `table`
 
-    def find_columns(self, names: Sequence[str]) -> list[str]:
+    @cached_property
+    def known_columns(self) -> set[str]:
         """An option may name a column that only the baseline still has."""
         known = set(self.table.names)
         if self.baseline is not None:
             known |= {*(column.name for column in self.baseline.columns), *self.baseline.ignored}
-        return find_names(names, known, self.table.source)
+            known |= set(self.baseline.kinds)
+        return known
+
+    def find_columns(self, names: Sequence[str]) -> list[str]:
+        return find_names(names, self.known_columns, self.table.source)
+
+    @cached_property
+    def tuning(self) -> Tuning:
+        return Tuning.of(self.asked, self.known_columns, self.table.source)
 
     @cached_property
     def included(self) -> list[str]:

@@ -16,10 +16,11 @@ from splitcli.checks.baseline.compare import column_gone, kind_change
 from splitcli.checks.baseline.shifts import LARGE_SHIFT, Proportions, is_large, shifted
 from splitcli.checks.report import Finding, Report, require_rows
 from splitcli.checks.serials import moves_on, simply_moved
+from splitcli.checks.tuning import Tuning
 from splitcli.dataset.dataset import encode, feature_names
 from splitcli.dataset.features import Feature, filled_keys, for_each
 from splitcli.dataset.target import RowFilter
-from splitcli.options import SplitMode, SplitOptions
+from splitcli.options import SplitMode, SplitOptions, TuningOptions
 from splitcli.partitions.base import Partitions
 from splitcli.results.base import Result
 from splitcli.results.split import Split
@@ -106,7 +107,8 @@ class _Sample:
         return cls(parts, names, {name: summary[own] for name, own in names.items()}, rows)
 
 
-def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
+def find_drift(old: Table, new: Table, options: SplitOptions, asked: TuningOptions) -> Drift:
+    tuning = Tuning.of(asked, {*old.names, *new.names}, new.source)
     either = replace(old, names=old.names + [n for n in new.names if not matches(n, old.positions)])
     wanted = feature_names(either, options, [])
     before = _Sample.of(old, wanted)
@@ -131,7 +133,7 @@ def find_drift(old: Table, new: Table, options: SplitOptions) -> Drift:
     report = Report(
         new.source, None, now.rows, checks, tuple(shared), tuple(findings), remarks=remarks
     )
-    return Drift(before.rows, now.rows, tuple(differences), report)
+    return Drift(before.rows, now.rows, tuple(differences), tuning.applied(report))
 
 
 def _is_searchable(before: _Sample, now: _Sample, feature: Feature) -> bool:

@@ -6,14 +6,11 @@ from itertools import chain
 
 from splitcli.checks.assertions import expect_share, expect_top, max_missing, require
 from splitcli.checks.baseline.compare import BASELINE_CHECKS, compare
-from splitcli.checks.baseline.model import Baseline
 from splitcli.checks.context import Context
 from splitcli.checks.leakage.leaks import find_leaks
 from splitcli.checks.report import Finding, Remark, Report, require_rows
 from splitcli.dataset.dataset import Dataset
 from splitcli.errors import SplitError
-from splitcli.options import CheckOptions, SplitOptions
-from splitcli.table.table import Table
 from splitcli.util.text import counted, listed, quoted
 
 
@@ -24,12 +21,11 @@ class Check:
     run: Callable[[Context], Iterable[Finding | Remark]]
     # The others run first, and so give their verdict even if the target cannot be searched.
     needs_dataset: bool = True
-    allowable: bool = False  # by --allow
 
 
 # In the order of the report.
 CHECKS = [
-    Check(("leak",), lambda c: True, find_leaks, allowable=True),
+    Check(("leak",), lambda c: True, find_leaks),
     Check(("require",), lambda c: bool(c.asked.require), require, needs_dataset=False),
     Check(BASELINE_CHECKS, lambda c: c.baseline is not None, compare, needs_dataset=False),
     Check(("max-missing",), lambda c: c.asked.max_missing is not None, max_missing),
@@ -38,11 +34,9 @@ CHECKS = [
 ]
 
 
-def run_checks(
-    table: Table, options: SplitOptions, asked: CheckOptions, baseline: Baseline | None
-) -> Report:
-    context = Context(table, options, asked, baseline)
-    allow, target = context.find_columns(asked.allow), context.options.target
+def run_checks(context: Context) -> Report:
+    table, baseline = context.table, context.baseline
+    tuning, target = context.tuning, context.options.target
     checks = [check for check in CHECKS if check.applies(context)]
     results = {check: list(check.run(context)) for check in checks if not check.needs_dataset}
     try:
@@ -59,24 +53,19 @@ def run_checks(
         results |= {check: list(check.run(context)) for check in checks if check.needs_dataset}
         closing = _remarks(dataset)
     ran = [check for check in checks if check in results]
-    findings, allowed, remarks = list[Finding](), list[Finding](), list[Remark]()
-    for check in ran:
-        for one in results[check]:
-            if isinstance(one, Remark):
-                remarks.append(one)
-            else:
-                (allowed if check.allowable and one.feature in allow else findings).append(one)
-    return Report(
+    found = [one for check in ran for one in results[check]]
+    remarks = [one for one in found if isinstance(one, Remark)]
+    report = Report(
         source=table.source,
         target=dataset.target.name if dataset else target,
         rows=rows,
         checks=tuple(name for check in ran for name in check.names),
         columns=tuple([one.name for one in dataset.all_features] if dataset else table.names),
-        findings=tuple(findings),
-        allowed=tuple(allowed),
+        findings=tuple(one for one in found if isinstance(one, Finding)),
         remarks=tuple(remarks + closing),
         notes=dataset.notes if dataset else (),
     )
+    return tuning.applied(report)
 
 
 def _remarks(dataset: Dataset) -> list[str]:

@@ -13,7 +13,7 @@ from splitcli.stats.node_stats import NodeSummary
 from splitcli.util.text import amount, counted, figure
 
 FEWEST_ROWS = 10
-_FINDING_KEYS = ["check", "feature", "message", "rule", "remedy", "value", "limit"]
+_FINDING_KEYS = ["check", "feature", "message", "rule", "remedy", "value", "limit", "features"]
 
 Remark = str  # something worth saying that fails nothing
 
@@ -21,12 +21,23 @@ Remark = str  # something worth saying that fails nothing
 @dataclass(frozen=True)
 class Finding:
     check: str
-    feature: str
+    feature: str | None  # None if it is about the whole table
     message: str
     evidence: tuple[str, ...]  # what was counted, with the counts
     remedy: str
     value: float | None = None
     limit: float | None = None
+    others: tuple[str, ...] = ()  # further columns that it involves
+    warning: bool = False  # a near miss or a suspicion, which fails only under --strict
+
+    @property
+    def features(self) -> list[str]:
+        return [] if self.feature is None else [self.feature, *self.others]
+
+    @property
+    def subject(self) -> str:
+        """What the message is said of."""
+        return "the table" if self.feature is None else self.feature
 
     @property
     def rule(self) -> str:
@@ -44,6 +55,7 @@ class Report(Result):
     checks: tuple[str, ...]
     columns: tuple[str, ...]
     findings: tuple[Finding, ...]
+    warnings: tuple[Finding, ...] = ()
     allowed: tuple[Finding, ...] = ()
     remarks: tuple[Remark, ...] = ()
     notes: tuple[str, ...] = ()
@@ -59,10 +71,11 @@ class Report(Result):
     @property
     def summary(self) -> str:
         verdict = "PASS" if self.passed else "FAIL"
-        allowed = f", {len(self.allowed):,} allowed" if self.allowed else ""
+        others = f", {counted(len(self.warnings), 'warning')}" if self.warnings else ""
+        others += f", {len(self.allowed):,} allowed" if self.allowed else ""
         findings = counted(len(self.findings), "finding") if self.findings else "no findings"
         size = f"{counted(self.rows, 'row')} and {counted(len(self.columns), 'column')}"
-        return f"{verdict}: {findings}{allowed} in {size}"
+        return f"{verdict}: {findings}{others} in {size}"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -72,6 +85,7 @@ class Report(Result):
             "rows": self.rows,
             "checks": list(self.checks),
             "findings": list(map(Finding.to_dict, self.findings)),
+            "warnings": list(map(Finding.to_dict, self.warnings)),
             "allowed": list(map(Finding.to_dict, self.allowed)),
             "notes": list(self.remarks),
         }

@@ -17,11 +17,14 @@ def command(
     baseline: str | None = option(
         "Also compare with this baseline, which names the target.", "FILE", panel=Panel.CHECKS
     ),
+    test: str | None = option(
+        "Fail if rows of this file are also in the table.", "FILE", panel=Panel.CHECKS
+    ),
     format: str = flags.format_option("check"),
     **given: object,
 ) -> None:
     """Fail on leaking columns, broken assertions, or changes since a baseline."""
-    session = Session(given, [*files, baseline])
+    session = Session(given, [*files, baseline, test])
     splitting, checks = SplitOptions.of(given), CheckOptions.of(given)
     if baseline is None:
         require_target(splitting)
@@ -31,8 +34,12 @@ def command(
 
     stored = None if baseline is None else api.load_baseline(baseline)
     with session.working():
-        table = session.read(files, Expected.of(stored) if stored else None, once=stored is None)
-        report = api.check(table, baseline=stored, **splitting.keywords(), **checks.keywords())
+        expected = Expected.of(stored) if stored else None
+        table = session.read(files, expected, once=stored is None and test is None)
+        other = test and session.read([test], Expected.after(table))
+        report = api.check(
+            table, baseline=stored, test=other, **splitting.keywords(), **checks.keywords()
+        )
         session.note(report.notes)
     session.emit(report, format, file=None if files[0] == "-" else files[0])
     session.summarise(report)

@@ -5,7 +5,7 @@ import typer
 from splitcli.cli import flags
 from splitcli.cli.session import Session
 from splitcli.cli.terminal import Failed, say
-from splitcli.options import ListOptions, SplitOptions, option
+from splitcli.options import ListOptions, SplitOptions, TuningOptions, option
 
 EXAMPLES = ["january.csv february.csv", "january.csv february.csv --check --exclude campaign"]
 _SPLITTING = [
@@ -21,7 +21,7 @@ _SPLITTING = [
 ]
 
 
-@flags.takes(SplitOptions, ListOptions, *flags.READING, without=_SPLITTING)
+@flags.takes(SplitOptions, ListOptions, TuningOptions, *flags.READING, without=_SPLITTING)
 def command(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The earlier table.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The later table.")],
@@ -33,6 +33,7 @@ def command(
     """Rank the rules that tell two tables apart."""
     session = Session(given, [old, new])
     columns, top = SplitOptions.of(given), ListOptions.of(given).top
+    tuning = TuningOptions.of(given)
 
     from splitcli import api
     from splitcli.reading.reader import Expected
@@ -40,7 +41,7 @@ def command(
     with session.working():
         before = session.read([old])
         after = session.read([new], Expected.after(before))
-        drift = api.drift(before, after, top=top, **columns.keywords())
+        drift = api.drift(before, after, top=top, **columns.keywords(), **tuning.keywords())
     file = None if new == "-" else new
     session.emit(drift, format, every_row=top is not None, gating=check, file=file)
     session.summarise(drift.report)

@@ -17,7 +17,7 @@ def write(result: Report | Drift, display: Display) -> Iterator[str]:
     place = f"file={_escaped(display.file, is_property=True)}," if display.file else ""
     by_level: dict[str, list[tuple[str, str]]] = {"error": [], "notice": []}
     for verdict, finding in verdicts_of(report):
-        title = printable(f"splitcli {finding.check}: {finding.feature}")
+        title = printable(f"splitcli {finding.check}: {finding.subject}")
         by_level["error" if verdict == "FAIL" else "notice"].append((title, details(finding)))
     by_level["notice"] += [("splitcli", printable(remark)) for remark in report.remarks]
     for level, annotations in by_level.items():

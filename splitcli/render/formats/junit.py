@@ -22,7 +22,7 @@ def write(result: Report | Drift, display: Display) -> Iterator[str]:
         root, "testsuite", totals, name=printable(f"splitcli {report.source}")
     )
     for verdict, finding in verdicts:
-        name = printable(f"{finding.check}: {finding.feature}")
+        name = printable(f"{finding.check}: {finding.subject}")
         case = ElementTree.SubElement(suite, "testcase", classname="splitcli", name=name)
         tag = "failure" if verdict == "FAIL" else "skipped"
         outcome = ElementTree.SubElement(case, tag, message=printable(finding.message))

@@ -35,7 +35,8 @@ def report_of(result: Report | Drift) -> Report:
 
 
 def verdicts_of(report: Report) -> list[tuple[str, Finding]]:
-    return [("FAIL", f) for f in report.findings] + [("ALLOW", f) for f in report.allowed]
+    groups = {"FAIL": report.findings, "WARN": report.warnings, "ALLOW": report.allowed}
+    return [(verdict, finding) for verdict, some in groups.items() for finding in some]
 
 
 def _summary(report: Report) -> Block:
@@ -50,14 +51,13 @@ def report_blocks(report: Report, display: Display) -> list[Block]:
 
 def _finding(verdict: str, finding: Finding) -> Block:
     """Its lines hang beside its heading, or below one that is long."""
-    failed = verdict == "FAIL"
     heading = [
-        (verdict, "bold red" if failed else "yellow"),
+        (verdict, {"FAIL": "bold red", "WARN": "bold yellow"}.get(verdict, "dim")),
         (f" {finding.check}  ", ""),
-        (finding.feature, "bold"),
+        (finding.subject, "bold"),
     ]
     lines: list[str | Line] = [finding.message, *finding.evidence]
-    lines += [[(finding.remedy, "dim")]] * failed
+    lines += [[(finding.remedy, "dim")]] * (verdict != "ALLOW")
     blanks = [""] * (len(lines) - 1)
     if cell_len(plain(heading)) <= LONGEST_HEADING:
         return Grid(
@@ -72,7 +72,7 @@ def report_table(report: Report, display: Display) -> list[Block]:
     blocks: list[Block] = [Paragraph("", lead=f"{report.source}: {report.summary}")]
     if verdicts := verdicts_of(report):
         titles = ("result", "check", "column", "finding", "rule", "what to do")
-        rows = [(word, f.check, f.feature, f.message, f.rule, f.remedy) for word, f in verdicts]
+        rows = [(word, f.check, f.subject, f.message, f.rule, f.remedy) for word, f in verdicts]
         blocks.append(
             Grid([Field(title, cells) for title, *cells in zip(titles, *rows, strict=True)])
         )
@@ -80,7 +80,7 @@ def report_table(report: Report, display: Display) -> list[Block]:
 
 
 def details(finding: Finding) -> str:
-    lines = (f"{finding.feature} {finding.message}", finding.rule, finding.remedy)
+    lines = (f"{finding.subject} {finding.message}", finding.rule, finding.remedy)
     return "\n".join(map(printable, lines))
 
 
@@ -104,7 +104,7 @@ def drift_blocks(drift: Drift, display: Display) -> list[Block]:
     rules = [fitted_rule(r.rule, room) if r.rule else f"{r.feature} ({r.note})" for r in rows]
     sizes = Paragraph(f"{counted(drift.old_rows, 'row')} before, {drift.new_rows:,} now")
     others = unlisted + [
-        f"{f.feature} {f.message}: {f.rule}." for f in drift.report.findings if f.check != "drift"
+        f"{f.subject} {f.message}: {f.rule}." for f in drift.report.findings if f.check != "drift"
     ]
     blocks: list[Block] = [sizes, Grid([places, Field("rule", rules), *fields])]
     if not display.gating:
