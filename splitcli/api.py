@@ -97,7 +97,7 @@ class TreeKeywords(SplitKeywords, total=False):
 class TuningKeywords(TypedDict, total=False):
     allow: Names
     warn: Names
-    limit: Names
+    limit: Names | Mapping[str, float]
     strict: bool
 
 

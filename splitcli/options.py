@@ -57,6 +57,7 @@ class Option:
     def checked(self, name: str, value: Any, kind: object) -> Any:
         if kind == Sequence[str]:
             # One name or several; a DataFrame's labels need not be strings.
+            value = as_entries(value) if isinstance(value, Mapping) else value
             return tuple(map(str, [value] if isinstance(value, str | int) else value))
         if self.choices:
             if value not in (choices := list(self.choices)):
@@ -71,6 +72,11 @@ class Option:
                 noun = "whole number" if whole else "number"
                 raise SplitError(f"{flag(name)} must be a {noun} {limits}, not {value!r}.")
         return value
+
+
+def as_entries(mapping: Mapping[Any, object]) -> list[str]:
+    """As a flag that takes NAME=X would be given them."""
+    return [f"{name}={value}" for name, value in mapping.items()]
 
 
 def option(help: str, metavar: str | None = None, default: object = None, **details: Any) -> Any:

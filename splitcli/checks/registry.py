@@ -63,7 +63,7 @@ def run_checks(context: Context) -> Report:
         columns=tuple([one.name for one in dataset.all_features] if dataset else table.names),
         findings=tuple(one for one in found if isinstance(one, Finding)),
         remarks=tuple(remarks + closing),
-        notes=dataset.notes if dataset else (),
+        notes=tuple(note for one in (table, context.test, dataset) if one for note in one.notes),
     )
     return tuning.applied(report)
 

@@ -58,7 +58,11 @@ class Report(Result):
     warnings: tuple[Finding, ...] = ()
     allowed: tuple[Finding, ...] = ()
     remarks: tuple[Remark, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # on how the files were read; a terminal has them on standard error
+
+    @property
+    def all_notes(self) -> list[str]:
+        return list(dict.fromkeys((*self.remarks, *self.notes)))
 
     @property
     def passed(self) -> bool:
@@ -87,7 +91,7 @@ class Report(Result):
             "findings": list(map(Finding.to_dict, self.findings)),
             "warnings": list(map(Finding.to_dict, self.warnings)),
             "allowed": list(map(Finding.to_dict, self.allowed)),
-            "notes": list(self.remarks),
+            "notes": self.all_notes,
         }
 
     def to_frame(self) -> pd.DataFrame:

@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
@@ -13,6 +15,9 @@ from splitcli.cli.config import Invocation
 from splitcli.cli.flags import convert_plainly
 from splitcli.cli.terminal import Failed, say, write
 from splitcli.errors import SplitError
+from splitcli.reading.paths import files_in
+from splitcli.render.formats import FORMATS
+from splitcli.util.files import refuse_overwrite
 
 COMMANDS = (
     "rank",
@@ -78,12 +83,14 @@ def build(names: Iterable[str] = COMMANDS) -> Any:
 
 def run(arguments: Sequence[str]) -> int:
     """Status 1 means a failed check and nothing else, though the libraries use it for crashes."""
-    invocation = Invocation(all_commands=lambda: build().commands)
+    invocation = Invocation(arguments, all_commands=lambda: build().commands)
 
     def complain(message: str) -> None:
         if invocation.settings_file:
             say(f"the settings in {invocation.settings_file} apply.")
         say(message, "error")
+        if invocation.given.get("format") == "junit" and arguments[0] in FORMATS["junit"].commands:
+            _report_error(message, invocation.given)
 
     try:
         group = build(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
@@ -103,6 +110,17 @@ def run(arguments: Sequence[str]) -> int:
     except BaseException as error:
         complain(_explained(error, arguments))
     return 2
+
+
+def _report_error(message: str, given: dict[str, Any]) -> None:
+    """Or CI would show an earlier run's report, or none."""
+    from splitcli.render.formats.junit import error_report
+
+    named = [given.get(key) for key in ("old", "new", "baseline", "test", "config")]
+    with suppress(SplitError):
+        inputs = list(filter(None, [*given.get("files", ()), *named]))
+        refuse_overwrite([given.get("output")], [*inputs, *chain(*map(files_in, inputs))])
+        write([error_report(message)], given.get("output"))
 
 
 def _explained(error: BaseException, arguments: Sequence[str]) -> str:

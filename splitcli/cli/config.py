@@ -2,37 +2,49 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import typer
 
 from splitcli.errors import SplitError
+from splitcli.options import as_entries
 from splitcli.util.names import suggestion
 from splitcli.util.text import quoted
 
+DATASETS = "datasets"
 # These name files, which are found from the settings file, not from the working folder.
 _PATHS = ("baseline", "output", "save", "test")
 
 
 @dataclass
 class Invocation:
-    """What `run` shares with `load_config`, as the context's `obj`."""
+    """What the entry point shares with `load_config`, as the context's `obj`."""
 
+    arguments: Sequence[str]
     all_commands: Callable[[], Mapping[str, Any]]
     settings_file: Path | None = None
+    # The values of the flags and the settings, unchecked, once the command line has been parsed.
+    given: dict[str, Any] = field(default_factory=dict)
 
 
 def load_config(context: typer.Context, given: str | None) -> str | None:
     """The path of the file that was used, if any."""
     if context.resilient_parsing:
         return given
+    invocation, command = context.obj, cast(Any, context.command)
+    # This flag is handled first, so the others are not in the context yet.
+    typed, *_ = command.make_parser(context).parse_args(list(invocation.arguments[1:]))
+    invocation.given = typed = {name: value for name, value in typed.items() if value is not None}
     for path in [Path(given)] if given else _candidates():
         if (settings := _settings(path, required=bool(given))) is not None:
-            context.default_map = _defaults(settings, context, path)
-            context.obj.settings_file = path
+            files = typed.get("files") or [typed.get("new", "-")]
+            context.default_map = _defaults(settings, context, path, files)
+            invocation.settings_file = path
+            invocation.given = context.default_map | typed | {"config": str(path)}
             return str(path)
     return None
 
@@ -63,30 +75,66 @@ def _settings(path: Path, required: bool) -> dict[str, Any] | None:
     return settings
 
 
-def _defaults(settings: dict[str, Any], context: typer.Context, path: Path) -> dict[str, Any]:
-    """A top-level key serves every command that has the option; a command's table overrides it."""
-    command = context.info_name or ""
+def _defaults(
+    settings: dict[str, Any], context: typer.Context, path: Path, files: Sequence[str]
+) -> dict[str, Any]:
+    """Those of the dataset that `files` belong to override the others."""
     options = {
         name: {
             p.name: p for p in one.params if p.param_type_name == "option" and p.name != "config"
         }
         for name, one in context.obj.all_commands().items()
     }
-    tables = {key: value for key, value in settings.items() if isinstance(value, dict)}
-    if unknown := [name for name in tables if name not in options]:
+    read = partial(_section, options, context.info_name or "", path)
+    datasets = settings.get(DATASETS, {})
+    if not isinstance(datasets, dict) or not all(
+        isinstance(one, dict) for one in datasets.values()
+    ):
         raise SplitError(
-            f"{path}: no command {quoted(unknown[0])}. {suggestion(unknown[0], options)}"
+            f'{path}: write each dataset as a table, such as [{DATASETS}."train.csv"].'
         )
+    own = {name: read(one, [DATASETS, quoted(name)]) for name, one in datasets.items()}
+    matched = {
+        tuple(name for name in datasets if _belongs(file, path.parent / name)) for file in files
+    }
+    if len(matched) > 1:
+        raise SplitError(f"the files belong to different {DATASETS} of {path}. Run once for each.")
+    defaults = read({key: value for key, value in settings.items() if key != DATASETS}, [])
+    for name in matched.pop():
+        defaults |= own[name]
+    return defaults
+
+
+def _belongs(file: str, pattern: Path) -> bool:
+    """Whether the file, or a folder that holds it, has that name or matches it."""
+    own, pattern = (Path(os.path.realpath(one)) for one in (file, pattern))
+    return any(place == pattern or place.match(str(pattern)) for place in (own, *own.parents))
+
+
+def _section(
+    options: dict[str, dict[str, Any]],
+    command: str,
+    path: Path,
+    settings: dict[str, Any],
+    heading: list[str],
+) -> dict[str, Any]:
+    """A bare key serves every command that has the option; a command's table overrides it."""
+    tables = {k: v for k, v in settings.items() if isinstance(v, dict) and k != "limit"}
+    if unknown := [name for name in tables if name not in options]:
+        hint = suggestion(unknown[0], [*options, DATASETS])
+        if heading:
+            hint = f'A file\'s name needs quotes, as in [{DATASETS}."train.csv"].'
+        raise SplitError(f"{path}: no command {quoted(unknown[0])}. {hint}")
     anywhere = {name: option for some in options.values() for name, option in some.items()}
     general = {key: value for key, value in settings.items() if key not in tables}
     defaults = {}
     for table, values in [("", general), *tables.items()]:
-        known = options.get(table, anywhere)
+        known, place = options.get(table, anywhere), ".".join(filter(None, [*heading, table]))
         for key, value in values.items():
             if (name := key.replace("-", "_")) not in known:
                 hint = suggestion(key, [name.replace("_", "-") for name in known])
                 raise SplitError(
-                    f"{path}: unknown key {quoted(key)}{table and f' in [{table}]'}. {hint}"
+                    f"{path}: unknown key {quoted(key)}{place and f' in [{place}]'}. {hint}"
                 )
             if table in ("", command) and name in options[command]:
                 defaults[name] = _value(value, options[command][name], path)
@@ -96,6 +144,8 @@ def _defaults(settings: dict[str, Any], context: typer.Context, path: Path) -> d
 def _value(value: Any, option: Any, path: Path) -> Any:
     """As it would be typed, so that it is checked as a flag is."""
     key = quoted(option.name.replace("_", "-"))
+    if option.name == "limit" and isinstance(value, dict):
+        value = as_entries(value)
     values = value if isinstance(value, list) and option.multiple else [value]
     if any(isinstance(v, list | dict) or isinstance(v, bool) != option.is_flag for v in values):
         wanted = (

@@ -11,11 +11,11 @@ from conftest import TENNIS
 
 from splitcli import api
 from splitcli.cli.app import build
-from splitcli.options import Options
+from splitcli.options import CheckOptions, Options
 
 DECLARED = {
     field.name: field.metadata["option"]
-    for record in Options.__subclasses__()
+    for record in (*Options.__subclasses__(), CheckOptions)
     for field in fields(record)
 }
 # A DataFrame is already read, and a result is written by its own methods.

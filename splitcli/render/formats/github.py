@@ -9,16 +9,17 @@ from splitcli.render.display import Display
 from splitcli.render.views.report import details, report_of, verdicts_of
 from splitcli.util.text import printable
 
+_LEVELS = {"FAIL": "error", "WARN": "warning", "ALLOW": "notice"}
 MOST_ANNOTATIONS = 10  # of each level, in a step; GitHub drops the rest
 
 
 def write(result: Report | Drift, display: Display) -> Iterator[str]:
     report = report_of(result)
     place = f"file={_escaped(display.file, is_property=True)}," if display.file else ""
-    by_level: dict[str, list[tuple[str, str]]] = {"error": [], "notice": []}
+    by_level: dict[str, list[tuple[str, str]]] = {level: [] for level in _LEVELS.values()}
     for verdict, finding in verdicts_of(report):
         title = printable(f"splitcli {finding.check}: {finding.subject}")
-        by_level["error" if verdict == "FAIL" else "notice"].append((title, details(finding)))
+        by_level[_LEVELS[verdict]].append((title, details(finding)))
     by_level["notice"] += [("splitcli", printable(remark)) for remark in report.remarks]
     for level, annotations in by_level.items():
         for title, message in _within_limit(annotations):

@@ -76,7 +76,7 @@ def report_table(report: Report, display: Display) -> list[Block]:
         blocks.append(
             Grid([Field(title, cells) for title, *cells in zip(titles, *rows, strict=True)])
         )
-    return blocks + footnotes(report.remarks)
+    return blocks + footnotes(report.all_notes)
 
 
 def details(finding: Finding) -> str:
