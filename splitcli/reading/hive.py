@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
@@ -15,8 +16,10 @@ from splitcli.reading.paths import WILDCARD, is_collection, is_glob
 from splitcli.reading.pieces import Cells, OpenedFile, Piece
 from splitcli.util.names import matches, unique_names
 from splitcli.util.structs import struct
+from splitcli.util.text import quoted
 
 _PAIR = re.compile(r"([^=]+)=(.*)")
+_APART = "_folder"
 _MISSING = ("", "__HIVE_DEFAULT_PARTITION__")
 
 
@@ -57,10 +60,42 @@ def with_folder_columns(
     inside = {key for parts in folders for key in _pairs(parts[depth:])}
     every = dict.fromkeys(key for own in pairs for key in own)
     keys = [key for key in every if key in inside or matches(key, needed)]
-    return [
-        _labelled(file, {key: own.get(key) for key in keys if not matches(key, file.names)})
-        for file, own in zip(files, pairs, strict=True)
+    both = list(zip(files, pairs, strict=True))
+    # Where a file's own column says otherwise, the folder's value gets a column of another name.
+    apart = [key for key in every if matches(key + _APART, needed)]
+    apart += [
+        key
+        for key in keys
+        if key not in apart and any(_disagrees(file, key, own) for file, own in both)
     ]
+    labelled = []
+    for file, own in both:
+        values = {key: own.get(key) for key in keys} | {key + _APART: own.get(key) for key in apart}
+        new = {name: value for name, value in values.items() if not matches(name, file.names)}
+        notes = [
+            f"{file.name}: its folder and its column {quoted(key)} do not always agree, so the "
+            f"folder is read as {quoted(key + _APART)}."
+            for key in apart
+            if not matches(key + _APART, needed)
+        ]
+        labelled.append(replace(_labelled(file, new), notes=file.notes + notes))
+    return labelled
+
+
+def _disagrees(file: OpenedFile, key: str, folders: dict[str, str | None]) -> bool:
+    places = [file.names.index(name) for name in matches(key, file.names) if key in folders]
+    return any(
+        _meaning(cell) != _meaning(folders[key])
+        for at in places
+        for piece in file.pieces
+        for cell in piece.read(False, places).columns[at].unique().to_pylist()
+    )
+
+
+def _meaning(value: object) -> Decimal | str:
+    """A folder may spell 2 as 02, True as true, and a midnight as its day."""
+    text = "" if value is None else str(value).strip().lower()
+    return Decimal(text) if re.fullmatch(r"-?\d+\.?\d*", text) else text.removesuffix(" 00:00:00")
 
 
 def _table_depth(given: Sequence[str], first: Sequence[str]) -> int:

@@ -103,6 +103,20 @@ def test_a_key_is_not_repeated_and_is_missing_where_no_folder_has_it():
     assert frame.to_csv(index=False).split() == ["K,x,j", "1,5,", "2,6,007", "2,7,007"]
 
 
+def test_a_key_that_a_column_contradicts_is_kept_beside_it():
+    put("h/k=a/p.csv", "k,y\na,p\n")
+    put("h/k=b/p.csv", "k,y\na,q\n")
+    assert splitcli.read_table("h").to_csv(index=False).split() == [
+        "k,y,k_folder",
+        "a,p,a",
+        "a,q,b",
+    ]
+    assert '"k_folder"' in cli("tree", "h", "-t", "y", "--raw", "--save", "tree.json").err
+    assert cli("predict", "tree.json", "h/k=a").out.split() == ["prediction", "p"]
+    put("t/k=02/p.csv", "k,y\n2,p\n")
+    assert list(splitcli.read_table("t")) == ["k", "y"]
+
+
 def test_parts_without_a_header_keep_their_first_column():
     put("t/k=a/000000_0", "0,5\n1,6\n")
     put("t/k=b/000000_0", "2,7\n3,8\n")

@@ -156,6 +156,54 @@ def test_a_table_without_a_header_keeps_its_first_row(content, rows):
     assert (frame.columns[0], len(frame)) == ("column_1", rows)
 
 
+@pytest.mark.parametrize(
+    ("last", "rows", "option"),
+    [
+        ("Total,7,55.1", 4, "--skip-footer 1"),
+        ("Total,7,19.7", 3, "--skip-footer 0"),
+        ("Total,7,6.6", 3, "--skip-footer 0"),
+        ("Total,7,19.7\nMean,2.33,6.57", 3, "--skip-footer 0"),
+        ("Average,2,6.6\nTotal,7,19.7", 3, "--skip-footer 0"),
+        ("Total Recall,1,1\nTotal,8,20.7", 4, "--skip-footer 0"),
+        ("Total,7,19.7\nMean,3.9,9.1", 5, "--skip-footer 2"),
+        ("Total,7,19.7\nMedian,2,7", 5, "--skip-footer 2"),
+        ("Average,2.33,6.57", 4, "--skip-footer 1"),
+    ],
+)
+def test_summaries_go_only_if_every_figure_fits(last, rows, option):
+    content = f"company,n,price\nShell,1,9.5\nBP,2,3.2\nEni,4,7\n{last}\n"
+    outcome = cli("inspect", saved(content), "-f", "json")
+    assert outcome.json["rows"] == rows and option in outcome.err
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Exported,2024-01-01\nUser,bob",
+        "User,bob\nExported,2024-01-01",
+        "Exported,2024-01-01",
+        "User,bob\nRows,3\nBy,me",
+        "Rows,3\nColumns,2",
+        "By:,Ann",
+    ],
+)
+@pytest.mark.parametrize("rows", ["a,1\nb,2\nc,3\n", PAIRS], ids=["short", "long"])
+def test_a_blank_line_and_a_header_set_a_preamble_apart(above, rows):
+    assert read(f"{above}\n\nnom,n\n{rows}").equals(read(f"nom,n\n{rows}"))
+
+
+@pytest.mark.parametrize("first", ["a,1", "a,absent"])
+def test_a_name_may_end_in_a_colon(first):
+    frame = read(f"Note:,x\n{first}\n{PAIRS}")
+    assert (list(frame), len(frame)) == (["Note:", "x"], 21)
+    assert list(read(f"By:,Ann\nOn:,Monday\nnom,n\n{PAIRS}")) == ["nom", "n"]
+
+
+def test_stray_quotes_that_pair_up_between_tabs_are_text():
+    frame = read('p\tx\n"12 inch\t1\nb\t2\n5"\t9\nc\t1\n')
+    assert frame.to_dict("list") == {"p": ['"12 inch', "b", '5"', "c"], "x": [1, 2, 9, 1]}
+
+
 def test_a_total_of_rounded_figures_goes():
     assert len(read("a,share\nx,33.3\ny,33.3\nz,33.3\nTotal,100.0\n")) == 3
 

@@ -11,7 +11,8 @@ from splitcli.reading.inference.numbers import is_figure
 SAMPLED_COLUMNS = 120
 SAMPLED_ROWS = 60
 
-_PERIOD = re.compile(r"(?:19|20)\d\d|\d+([-./ ])\w+\1\d++.*|\d{4}[-/]\d\d|\d\d?:\d\d.*|[A-Z].*\d")
+_DATE = re.compile(r"\d+([-./ ])\w+\1\d++.*|\d{4}[-/]\d\d|\d\d?:\d\d.*|[A-Z].*\d")
+_PERIOD = re.compile(rf"(?:19|20)\d\d|{_DATE.pattern}")
 
 
 def is_word(cell: str) -> bool:
@@ -51,6 +52,13 @@ class Body:
         own = sum(record.cells == other.cells for other in self.records)
         seen = [cells[cell] > own for cell, cells in self._columns(record, typed=False)]
         return sum(seen), len(seen) - sum(seen)
+
+    def could_hold(self, record: Record) -> bool:
+        """It has no word over figures, and no date over bare numbers."""
+        return not any(
+            is_word(cell) or (_DATE.fullmatch(cell) and not any(map(_DATE.fullmatch, own)))
+            for cell, own in self._columns(record, typed=True)
+        )
 
     def is_prose(self, record: Record) -> bool:
         """A sentence that has commas, or a label with a colon and its value."""

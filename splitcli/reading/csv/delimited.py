@@ -11,7 +11,7 @@ from splitcli.partitions.runtime import Runtime
 from splitcli.reading.csv.body import SAMPLED_COLUMNS, Body
 from splitcli.reading.csv.cells import CsvLayout, TextPiece, decoded
 from splitcli.reading.csv.dialect import choose_dialect, declared_separator, quotes_all_text
-from splitcli.reading.csv.footer import adds_up, find_notes, is_labelled_total
+from splitcli.reading.csv.footer import add_up, find_notes, last_summaries
 from splitcli.reading.csv.heading import Heading, find_heading, is_table
 from splitcli.reading.csv.quoting import Dialect
 from splitcli.reading.csv.records import Record, after_gaps, head_lines, split_records
@@ -63,15 +63,18 @@ def open_delimited(
     tail = [record for record in tail if not footer or record.start < footer[0].start]
     rows = [record for record in tail if not record.is_gap]
     doubts = _doubts(source, heading, [records, tail], body)
-    if rows and options.skip_footer is None and is_labelled_total(total := rows[-1], body):
-        checked = not every_row and total.reach <= layout.width
-        if checked and adds_up(total, pieces_to(total.start), layout.decimal or "."):
-            footer.insert(0, total)
-        else:
-            doubts.append(
-                f"kept the last row, {_shown(total)}. If it is a total, give "
-                f"--skip-footer {len(footer) + 1}."
-            )
+    summaries = last_summaries(rows, body) if options.skip_footer is None else []
+    for at, first_summary in enumerate([] if every_row else summaries):
+        some, above_them = summaries[at:], pieces_to(first_summary.start)
+        if add_up(some, above_them, layout.width, layout.decimal or "."):
+            summaries, footer = summaries[:at], some + footer
+            break
+    if summaries:
+        kept = "row," if len(summaries) == 1 else f"{len(summaries)} rows, from"
+        doubts.append(
+            f"kept the last {kept} {_shown(summaries[0])}. If the table ends above that, give "
+            f"--skip-footer {len(footer) + len(summaries)}."
+        )
     body_stop = footer[0].start if footer else source.size
     above = [record for record in tail if record.filled and record.start < body_stop]
     if above and above[-1].is_gap and layout.width > 1 and options.skip_footer is None:
@@ -217,8 +220,8 @@ def _fractional(heading: Heading, decimal: str | None) -> tuple[int, ...]:
 def _doubts(source: Source, heading: Heading, samples: list[list[Record]], body: Body) -> list[str]:
     """A line under the header or after a gap that could hold names stays a row, and is named."""
     parted = set().union(*map(after_gaps, samples))
-    suspects = heading.rows[:1] * (heading.header is not None)
-    suspects += [record for sample in samples for record in sample[:-1] if record.start in parted]
+    suspects = [record for sample in samples for record in sample[:-1] if record.start in parted]
+    suspects += heading.rows[:1] * (heading.header is not None)
     for line in suspects:
         if heading.rows and line.start >= heading.rows[0].start and body.could_be_names(line):
             above = source.line_at(line.start) - 1

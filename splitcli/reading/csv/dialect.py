@@ -63,13 +63,17 @@ def _filled(lines: list[bytes], dialect: Dialect) -> list[Record]:
 
 
 def _fit(lines: list[bytes], dialect: Dialect) -> _Fit | None:
-    readings = (_filled(lines, reading) for reading in dialect.readings(b"".join(lines)))
+    readings = [_filled(lines, reading) for reading in dialect.readings(b"".join(lines))]
     records = max(readings, key=lambda records: usual_width(records)[1])
     width, count = usual_width(records)
     if not count:
         return None
     # The right separator leaves no quotes inside cells, and splits the header too.
-    stray_quotes = sum('"' in "".join(record.cells) for record in records) / len(records)
+    # Quotes that are text must not count against it, or another would win by pairing them.
+    stray_quotes = min(
+        sum('"' in "".join(record.cells) for record in some) / len(some)
+        for some in filter(None, readings)
+    )
     begins = next(record.start for record in records if len(record.cells) >= max(width - 1, 2))
     return _Fit(dialect, count / len(records) * (1 - stray_quotes / 8), begins, records)
 

@@ -64,8 +64,12 @@ def _start(lines: list[Record], body: Body, width: int, parted: set[int]) -> int
         if not above or (
             line is not lines[-1]
             and (
-                all(_gives_way(upper, line, body) for upper in above)
-                or (is_parted and len(above) < SAMPLED_ROWS and _is_preamble(above, line, body))
+                (is_parted and len(above) < SAMPLED_ROWS and _is_preamble(above, line, body))
+                or (line.start in parted and _opens_anew(above, line, Body(lines[at + 1 :])))
+                or (
+                    all(_gives_way(upper, line, body) for upper in above)
+                    and (at > 1 or is_parted or not _is_label_as_header(above[0], line, body))
+                )
             )
         ):
             start, above = at, []
@@ -96,6 +100,23 @@ def _names_every_column(line: Record, body: Body) -> bool:
     """All but the first, which a row index leaves unnamed."""
     named = len(line.cells) >= body.width and all(line.cells[at] for at in body.used[1:])
     return named and line.reach <= body.widest and not body.is_prose(line) and body.is_heading(line)
+
+
+def _is_label_as_header(first: Record, second: Record, body: Body) -> bool:
+    """A name may end in a colon. It takes a second label, or a figure, to show a title."""
+    fits = first.first.endswith(":") and first.filled == len(first.cells) == body.width
+    return fits and all(map(is_word, first.cells)) and not body.is_prose(second)
+
+
+def _opens_anew(above: list[Record], line: Record, below: Body) -> bool:
+    """Whether `line` has names over the figures below it, and what is above its gap is neither
+    their header alone nor mostly their rows. Without a header, it takes three of those."""
+    if not (below.could_be_names(line) and _names_every_column(line, below)):
+        return False
+    has_header = _names_every_column(above[0], below)
+    if not (rows := above[has_header:]):
+        return below.over_figures(above[0])[1] > 0
+    return 2 * sum(map(below.could_hold, rows)) <= len(rows) or (len(rows) < 3 and not has_header)
 
 
 def _is_preamble(above: list[Record], line: Record, body: Body) -> bool:
