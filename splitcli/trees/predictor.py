@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from splitcli.errors import SplitError
 from splitcli.table.columns import Column, Kind
+from splitcli.table.rules import Rule
 from splitcli.table.spelling import by_folded, folded
 from splitcli.table.table import Table, columns_of
 from splitcli.trees.model import TreeModel
@@ -83,6 +84,19 @@ def _case_matters(tree: TreeModel) -> set[str]:
     return open_ended.difference(tree.conventions.folded).union(tree.conventions.as_written)
 
 
+def _refuse_rounded(rule: Rule, column: Column, rows: Array) -> None:
+    """Beside a decimal, long integers become floats. Only one that lands on a threshold between
+    such integers could have changed sides."""
+    for threshold in (rule.above, rule.at_most):
+        if not isinstance(threshold, int) or abs(threshold) < 2**53:
+            continue
+        if column.values.dtype.kind == "f" and float(threshold) in column.values[rows]:
+            raise SplitError(
+                f"column {quoted(rule.feature)} mixes long integers with other numbers, so they "
+                f"are rounded, and the tree splits at {threshold}. Predict those rows apart."
+            )
+
+
 def leaf_of_each_row(
     tree: TreeModel, inputs: dict[int, str], frame: pd.DataFrame
 ) -> tuple[Array, Counter[str]]:
@@ -105,6 +119,7 @@ def leaf_of_each_row(
         column, default = columns[node.feature], tree.default_child(node)
         for child in node.children:
             if child != default and (rule := tree.nodes[child].rule):
+                _refuse_rounded(rule, column, rows)
                 claimed = rule.select(column, rows)
                 stack.append((child, rows.compress(claimed)))
                 rows = rows.compress(~claimed)

@@ -55,7 +55,7 @@ WIDE = ["89014103211118510720", "89014103211118510721"]
         ([True, False], pa.bool_(), ["True", "False"]),
         ([0.1, np.nan], pa.float32(), ["0.1", ""]),
         ([np.float16(0.1), np.float16(2)], pa.float16(), ["0.1", "2"]),
-        ([2**64 - 1, 2**64 - 2], pa.uint64(), [2**64 - 1, 2**64 - 2]),
+        ([2**64 - 1, 2**64 - 2], pa.uint64(), [str(2**64 - 1), str(2**64 - 2)]),
         (list(map(Decimal, WIDE)), pa.decimal128(20), WIDE),
         ([Decimal("1.234"), Decimal(0)], pa.decimal128(9, 3), ["1.234", "0.0"]),
         ([Decimal("1e-9"), Decimal(0)], pa.decimal128(38, 18), ["0.000000001", "0.0"]),

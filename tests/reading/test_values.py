@@ -2,11 +2,15 @@
 
 import json
 import random
+import re
+import sqlite3
+from contextlib import closing
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from conftest import saved
 from running import cli, refused
@@ -16,7 +20,8 @@ from splitcli.options import ReadOptions, RunOptions
 from splitcli.partitions.base import InMemory
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading import reader
-from splitcli.reading.inference import numbers
+from splitcli.reading.csv import delimited
+from splitcli.reading.inference import numbers, precision
 from splitcli.reading.inference.frames import pandas_frame
 from splitcli.reading.inference.untyped import ReadTask
 
@@ -54,6 +59,9 @@ TEXT = [
     ["-89014103211118510720", "-89014103211118510721"],
     ["-1", "18446744073709551615", "18446744073709551614"],
     ["123456789012345678.01", "123456789012345678.02", "1.5"],
+    ["12345678901234567890", "12345678901234567891"],
+    ["1.5", "9007199254740993", "9007199254740992"],
+    ["1.5", *["7"] * 20, "-9007199254740993", "-9007199254740992"],
     ["1", "1.000000000000000001", "2.5"],
     ["99999999999999.01", "99999999999999.02"],
     ["<30", ">30", "NO", "<30"],
@@ -246,6 +254,63 @@ def test_wide_decimals_stay_apart_in_parquet_and_in_a_frame(start, point):
     frame.to_parquet("table.parquet")
     assert splitcli.read_table("table.parquet")["x"].nunique() == 2
     assert splitcli.rank(frame, "y").features[0].gain == 0.5
+
+
+@pytest.mark.parametrize("before", [0, 15, 16, 3000])
+@pytest.mark.parametrize(
+    "stem", ["0.1234567890123456789", "1.2345678901234567", "900719925474099", "99999999999999.0"]
+)
+def test_wide_numbers_stay_apart_wherever_they_stand(stem, before, monkeypatch):
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 500)
+    monkeypatch.setattr(delimited, "PIECE_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr(delimited, "TAIL_BYTES", 100)
+    pair = [stem + last for last in ("23" if stem.isdigit() else "12")]
+    written = ["1.5"] * before + [pair[0], *["7"] * 300, pair[1], *["7"] * 300, "1.5"]
+    assert read(written) == written
+
+
+def test_wide_numbers_stay_apart_among_very_many_others():
+    written = [f"{n}.5" for n in range(51_000)] + [f"0.1234567890123456789{n}" for n in (1, 2)]
+    assert read(written) == written
+
+
+@pytest.mark.parametrize("form", [".17g", ".18g", ".20g", ".20f", ".18e"])
+def test_floats_printed_at_length_take_the_quick_path(form):
+    rng = random.Random(0)
+    values = [rng.choice([-1, 1]) * 10 ** rng.uniform(-3, 10) for _ in range(2000)]
+    written = [format(value, form) for value in values]
+    assert numbers.plain_numbers(pa.array(written), ".", frozenset()).numbers.to_pylist() == values
+    assert read(written) == values
+
+
+def test_the_quick_look_misses_no_wide_number(monkeypatch):
+    monkeypatch.setattr(precision, "_BLOCK", 16)
+    rng = random.Random(0)
+    for _ in range(2000):
+        digits = "".join(rng.choices("0019", k=rng.randint(14, 21)))
+        at = rng.randrange(len(digits))
+        cell = digits[:at] + rng.choice([".", ""]) + digits[at:]
+        data = ("," * rng.randrange(20) + cell + "," * rng.randrange(4)).encode()
+        assert precision.may_be_wide(data, ".") or not re.match(precision.WIDE, cell)
+
+
+@pytest.mark.parametrize("other", ["7", "-1", "1.5"])
+def test_no_other_row_changes_the_prediction_of_a_long_code(other):
+    codes = ["12345678901234567890", "12345678901234567891"]
+    grow("--raw", x=codes, y=["a", "b"])
+    assert predictions(x=[*codes, other])[:2] == ["a", "b"]
+    sql = cli("tree", "table.csv", "-t", "y", "--raw", "-f", "sql", "--dialect", "sqlite").out
+    with closing(sqlite3.connect(":memory:")) as database:
+        found = [database.execute(f"SELECT {sql} FROM (SELECT ? x)", [c]).fetchone() for c in codes]
+    assert found == [("a",), ("b",)]
+
+
+def test_integers_that_were_rounded_onto_a_threshold_are_not_predicted():
+    codes = ["9007199254740992", "9007199254740993"]
+    grow("--raw", x=codes, y=["a", "b"])
+    assert predictions(x=[*codes, "-1"]) == ["a", "b", "a"]
+    assert predictions(x=["1.5", "9107199254740993"]) == ["a", "b"]
+    assert refused(cli("predict", "model.json", write("new.csv", x=[*codes, "1.5"])), "rounded")
 
 
 @pytest.mark.parametrize("filler", ["1", " ", "1,", "1 ", "-", "1e"])

@@ -14,6 +14,7 @@ from splitcli.errors import SplitError
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading.csv.quoting import Dialect, runaway_quote
 from splitcli.reading.csv.scanning import UNCLOSED
+from splitcli.reading.inference.precision import may_be_wide
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.pieces import Cells, Piece
 from splitcli.reading.source import Source, count_lines
@@ -58,6 +59,8 @@ class TextPiece:
         left_out: Counter[str] = Counter()
         blank_lines = keep_empty_rows and layout.width == 1
         floats = [at for at in layout.fractional if at not in as_text]
+        if floats and may_be_wide(data, layout.decimal or "."):
+            floats = []
         table, ragged = self._parse_floats(data, blank_lines, floats) or self._parse(
             data, blank_lines
         )

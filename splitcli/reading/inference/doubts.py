@@ -2,10 +2,12 @@
 
 import re
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.reading.inference.evidence import Evidence
 from splitcli.reading.inference.numbers import BOUND, PATTERNS, flags, narrowed, parse_numbers
+from splitcli.reading.inference.precision import EXACT_INTEGERS
 
 # Words among numbers count as missing up to this share of the cells; many different ones, which
 # are codes, only up to the second.
@@ -63,21 +65,19 @@ def _has_letters(evidence: Evidence, reading: str) -> bool:
 
 
 def are_codes(evidence: Evidence) -> bool:
-    """Whole numbers with leading zeros, or past what one 64-bit type holds."""
-    too_wide = evidence.low < 0 and evidence.high >= 2**63
-    return not evidence.fractional and (evidence.coded or too_wide)
+    """Whole numbers with leading zeros, or past a signed 64-bit integer."""
+    return not evidence.fractional and (evidence.coded or evidence.high >= 2**63)
 
 
 def may_merge(evidence: Evidence) -> bool:
-    return (evidence.wide and evidence.fractional) or (
-        evidence.bounded and has_few_numbers(evidence)
-    )
+    is_wide = bool(evidence.wide) or max(evidence.high, -evidence.low) > EXACT_INTEGERS
+    return (is_wide and evidence.fractional) or (evidence.bounded and has_few_numbers(evidence))
 
 
 def merged_cells(evidence: Evidence, mark: str) -> tuple[str, str] | None:
     """Two cells that differ in their digits or as bounds, and would become the same number."""
     if (levels := evidence.distinct) is None:
-        return None
+        levels = pa.array(list(evidence.wide), pa.string())
     texts = narrowed(levels.take(pc.array_sort_indices(levels)))
     texts = texts.filter(flags(texts, PATTERNS[mark]))
     digits = pc.utf8_trim(pc.replace_substring_regex(texts, r"[eE][-+]?\d+|\D", ""), "0")

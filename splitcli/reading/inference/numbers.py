@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.reading.inference.markers import MARKERS
+from splitcli.reading.inference.precision import SHORTEST_WIDE, loses_digits
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
 
@@ -18,9 +19,7 @@ _INFINITY = r"(?i:inf(?:inity)?|∞)"
 PLAIN = r"^[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?$"
 _BELOW_OR_ABOVE = "[<>]=?|[≤≥]"
 BOUND = rf"^(?:{_BELOW_OR_ABOVE})|\+$"
-# Numbers that may be something else, which only their text can show: more digits than a float
-# holds, a code such as 3E4, and two answers such as 1,2.
-WIDE = r"^[^eE]*(?:[1-9](?:\D?\d){17}|\d{12}(?:\D?\d){4})[^eE]*$"
+# Numbers that may be something else: a code such as 3E4, and two answers such as 1,2.
 POWER = r"^\d+[eE]\d+$"
 NO_DECIMAL_COMMA = r"^(?:[^,]*|(?:\d|[1-9]\d),(?:\d|[1-9]\d))$"
 _FIGURE = re.compile(
@@ -77,8 +76,6 @@ def bare_decimals(cells: Sequence[str], decimal: str) -> bool:
     text, bare = "\n".join(cells) + "\n", rf"(?:-?[0-9]*+(?:{re.escape(decimal)}[0-9]++)?\n)*+"
     if decimal not in text or not re.fullmatch(bare, text):
         return False
-    if any(len(cell) > 16 and (len(cell) > 400 or re.match(WIDE, cell)) for cell in cells):
-        return False
     return decimal == "." or not all(re.match(NO_DECIMAL_COMMA, cell) for cell in cells)
 
 
@@ -124,7 +121,7 @@ def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:
         zeros = np.flatnonzero(data.take(offsets[:-1], mode="clip") == ord("0"))
         if (offsets[zeros + 1] - offsets[zeros] > 1).any():
             return None
-    elif (np.diff(offsets).max() > 16 and flags(cells, WIDE).any()) or _all(cells, POWER):
+    elif _all(cells, POWER):
         return None
     if not whole and decimal != ".":
         if decimal is None or (data == ord(".")).any() or _all(cells, NO_DECIMAL_COMMA):
@@ -132,6 +129,8 @@ def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:
         data = data + (data == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
         buffers = [cells.buffers()[0], offset_buffer, pa.py_buffer(data)]
         cells = pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
+    if not whole and np.diff(offsets).max() >= SHORTEST_WIDE and loses_digits(cells):
+        return None
     try:
         return pc.cast(cells, pa.int64() if whole else pa.float64())
     except pa.ArrowInvalid:

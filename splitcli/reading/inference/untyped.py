@@ -15,6 +15,7 @@ from splitcli.partitions.threads import THREADED_ROWS, each
 from splitcli.reading.inference.dates import LIKELY, Dates, parse_dates, with_format
 from splitcli.reading.inference.markers import MARKERS
 from splitcli.reading.inference.numbers import PATTERNS, Plain, flags, narrowed, plain_numbers
+from splitcli.reading.inference.precision import rounds_integers
 from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.pieces import Piece
 from splitcli.table.columns import contiguous
@@ -87,9 +88,7 @@ def read_partition(options: ParseOptions, tasks: list[ReadTask]) -> Untyped:
         *each(partial(_read_piece, options), tasks), strict=True
     )
     by_column = list(zip(*found, strict=True))
-    as_words = [
-        at for at, pieces in enumerate(by_column) if not all(isinstance(p, Plain) for p in pieces)
-    ]
+    as_words = [at for at, pieces in enumerate(by_column) if not _are_numbers(pieces)]
     if any(_lost_text(piece) for at in as_words for piece in by_column[at]):
         return read_partition(replace(options, as_words=frozenset(as_words)), tasks)
     left_out, decimals = sum(left_outs, Counter[str]()), frozenset(marks)
@@ -115,6 +114,11 @@ def _read_piece(
     ]
     verbatim = [_as_text(columns[at]) for at in options.verbatim]
     return typed, verbatim, cells.left_out, cells.decimal or "."
+
+
+def _are_numbers(pieces: tuple[Any, ...]) -> bool:
+    are_plain = all(isinstance(piece, Plain) for piece in pieces)
+    return are_plain and not rounds_integers([piece.numbers for piece in pieces])
 
 
 def _lost_text(cells: Plain | pa.Array) -> bool:
