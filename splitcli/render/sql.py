@@ -19,6 +19,7 @@ from splitcli.util.text import listed, quoted
 _NAN_IS_HIGHEST = ("duckdb", "postgres", "spark", "snowflake")
 # There text is usually compared without regard to case or accents.
 _EXACT_TEXT = {"mysql": "CAST({} AS BINARY)", "tsql": "{} COLLATE Latin1_General_BIN2"}
+_SQLITE_ROUNDS = "-- SQLite rounds integers from 2^63, so rows near such a threshold may go astray."
 
 
 class SqlWriter:
@@ -54,7 +55,10 @@ class SqlWriter:
             for rules, value in tested
         ]
         otherwise = self._value(otherwise)
-        return "\n".join(["CASE", *lines, f"  ELSE {otherwise}", "END"]) if lines else otherwise
+        ends = [end for rules, _ in tested for rule in rules for end in (rule.above, rule.at_most)]
+        is_rounded = self.dialect == "sqlite" and any(type(x) is int and x >= 2**63 for x in ends)
+        opening = [_SQLITE_ROUNDS] * is_rounded + ["CASE"]
+        return "\n".join([*opening, *lines, f"  ELSE {otherwise}", "END"]) if lines else otherwise
 
     def _was_text(self, name: str, kind: Kind) -> bool:
         mending = self.mended[name]

@@ -19,9 +19,9 @@ import splitcli
 from splitcli.options import ReadOptions, RunOptions
 from splitcli.partitions.base import InMemory
 from splitcli.partitions.runtime import Runtime
-from splitcli.reading import reader
+from splitcli.reading import precision, reader
 from splitcli.reading.csv import delimited
-from splitcli.reading.inference import numbers, precision
+from splitcli.reading.inference import numbers
 from splitcli.reading.inference.frames import pandas_frame
 from splitcli.reading.inference.untyped import ReadTask
 

@@ -88,3 +88,10 @@ def test_the_comment_names_the_dialect_and_the_types():
             f"-- These must hold {line}"
             in cli("tree", table, "-t", "y", "--include", column, "-f", "sql").out
         )
+
+
+@pytest.mark.parametrize("start", [2**63 - 2, 2**63])
+def test_the_comment_warns_of_integers_that_sqlite_rounds(start):
+    table = saved(f"c,y\n{start},a\n{start + 1},b\n")
+    options = ("-t", "y", "--raw", "--numeric", "c", "-f", "sql", "--dialect", "sqlite")
+    assert ("-- SQLite rounds" in cli("tree", table, *options).out) == (start == 2**63)

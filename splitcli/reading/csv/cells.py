@@ -14,9 +14,9 @@ from splitcli.errors import SplitError
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading.csv.quoting import Dialect, runaway_quote
 from splitcli.reading.csv.scanning import UNCLOSED
-from splitcli.reading.inference.precision import may_be_wide
 from splitcli.reading.limits import MAX_CELL_BYTES
 from splitcli.reading.pieces import Cells, Piece
+from splitcli.reading.precision import may_be_wide
 from splitcli.reading.source import Source, count_lines
 from splitcli.table.columns import contiguous
 from splitcli.util.structs import struct

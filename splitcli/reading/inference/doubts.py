@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from splitcli.reading.inference.evidence import Evidence
 from splitcli.reading.inference.numbers import BOUND, PATTERNS, flags, narrowed, parse_numbers
-from splitcli.reading.inference.precision import EXACT_INTEGERS
+from splitcli.reading.precision import EXACT_INTEGERS
 
 # Words among numbers count as missing up to this share of the cells; many different ones, which
 # are codes, only up to the second.

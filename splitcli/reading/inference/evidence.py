@@ -21,8 +21,8 @@ from splitcli.reading.inference.numbers import (
     parse_numbers,
     signs_of,
 )
-from splitcli.reading.inference.precision import WIDE
 from splitcli.reading.inference.untyped import Numbers, Untyped, Words
+from splitcli.reading.precision import WIDE
 from splitcli.util.arrays import Array
 
 EXAMPLES = 20

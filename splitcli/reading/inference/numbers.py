@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.reading.inference.markers import MARKERS
-from splitcli.reading.inference.precision import SHORTEST_WIDE, loses_digits
+from splitcli.reading.precision import SHORTEST_WIDE, loses_digits
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
 

@@ -15,9 +15,9 @@ from splitcli.partitions.threads import THREADED_ROWS, each
 from splitcli.reading.inference.dates import LIKELY, Dates, parse_dates, with_format
 from splitcli.reading.inference.markers import MARKERS
 from splitcli.reading.inference.numbers import PATTERNS, Plain, flags, narrowed, plain_numbers
-from splitcli.reading.inference.precision import rounds_integers
 from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.pieces import Piece
+from splitcli.reading.precision import rounds_integers
 from splitcli.table.columns import contiguous
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
