@@ -1,6 +1,6 @@
 """How often an unrelated column gets a small chance, where tests usually fail.
 
-    python benchmarks/calibration.py [--seed N] [--tables 10]
+    python benchmarks/calibration.py [--seed N] [--tables 5]
 
 A chance is right if it is under x for at most x of such columns. Each cell gives the worst kind of
 column, as a multiple of x: 1 is exact, and less is cautious.
@@ -76,7 +76,7 @@ def worst(rng, rows, target, weights, tables):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--tables", type=int, default=10)
+    parser.add_argument("--tables", type=int, default=5)
     arguments = parser.parse_args()
     rng = np.random.default_rng(arguments.seed)
     print_table(
