@@ -26,7 +26,7 @@ STRENGTHS = np.concatenate(([0], np.geomspace(1e-6, 1, 73)))
 SHRINKAGES = (0, 3, 10, 30, 100)
 # A tree is as good as the best if it adds this fraction to its error, and forgoes at most this
 # fraction of what it gains; or if it adds no more than the error of so many rows.
-NEGLIGIBLE = 0.005
+NEGLIGIBLE = 0.02
 MOST_FORGONE = 0.05
 LUCKY_ROWS = 1
 SIDE_BY_SIDE_ROWS = 400_000
