@@ -8,6 +8,7 @@ from splitcli.checks.assertions import expect_share, expect_top, max_missing, re
 from splitcli.checks.baseline.compare import BASELINE_CHECKS, compare
 from splitcli.checks.context import Context
 from splitcli.checks.leakage.leaks import find_leaks
+from splitcli.checks.overlap import find_overlap
 from splitcli.checks.report import Finding, Remark, Report, require_rows
 from splitcli.dataset.dataset import Dataset
 from splitcli.errors import SplitError
@@ -26,6 +27,7 @@ class Check:
 # In the order of the report.
 CHECKS = [
     Check(("leak",), lambda c: True, find_leaks),
+    Check(("overlap",), lambda c: c.test is not None, find_overlap),
     Check(("require",), lambda c: bool(c.asked.require), require, needs_dataset=False),
     Check(BASELINE_CHECKS, lambda c: c.baseline is not None, compare, needs_dataset=False),
     Check(("max-missing",), lambda c: c.asked.max_missing is not None, max_missing),

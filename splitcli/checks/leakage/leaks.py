@@ -1,6 +1,5 @@
 """Find the columns that give the target away."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,154 +8,178 @@ import numpy as np
 
 from splitcli.checks.context import Context
 from splitcli.checks.leakage.deduplicate import without_repeats
+from splitcli.checks.leakage.events import Events
+from splitcli.checks.leakage.formulas import find_formulas
+from splitcli.checks.leakage.leak import LEAK_LIMIT, NEAR_MISS, Leak, checked, limit_for, scored
 from splitcli.checks.leakage.leave_one_out import LeaveOneOut, Predictor, TargetEncoding
+from splitcli.checks.leakage.missingness import missing_branches, missingness_leaks
+from splitcli.checks.leakage.order import is_axis, order_of, sorts_sample
+from splitcli.checks.leakage.sample import Sample
+from splitcli.checks.leakage.texts import Labels
 from splitcli.checks.report import Finding, branch_evidence
-from splitcli.checks.significance import log_choose
 from splitcli.dataset.dataset import CodedRows, Dataset
-from splitcli.dataset.features import Feature, for_each
-from splitcli.errors import SplitError
+from splitcli.dataset.features import MANY_LEVELS, Feature, for_each
 from splitcli.options import SplitMode, SplitOptions
-from splitcli.partitions.base import added
 from splitcli.partitions.threads import stage
 from splitcli.results.split import Branch, Problem
 from splitcli.search.nodes import Frontier
 from splitcli.search.params import SearchParams
-from splitcli.search.rules import cut_rules
 from splitcli.search.splitter import Splitter
-from splitcli.search.thresholds import MISSING_RIGHT
-from splitcli.stats.node_stats import NodeStats
 from splitcli.table.value_counts import ValueCounts
 from splitcli.util.arrays import Array
-from splitcli.util.sorting import float_keys
-from splitcli.util.structs import struct
-from splitcli.util.text import quoted, shell_word
+from splitcli.util.text import quoted, shell_word, shortened
 
-LEAK_LIMIT = 0.85
 # For a column with one value per class, as a renamed copy of the target has.
 COPY_LIMIT = 0.70
-# A score from n rows may be this many times (1 - limit) / √n too high by luck.
-SAMPLE_SIZE_MARGIN = 3
-# The filled rows, and the missing ones, must each be this many to be told apart.
-MIN_FILLED_OR_MISSING = 5
-CONFINED_CHANCE = 1e-6
+# For the squared rank correlation, which honest columns bring closer to 1 than they do the score.
+RANK_LIMIT = 0.98
+# For the order of an ID, which should tell nothing at all.
+ID_LIMIT = 0.5
+# An ID has at least this many values per row.
+ID_SHARE = 0.8
+# A key with this score fixes the target, even if its neighbours are alike too.
+FIXED = 0.999
+# The least correlation between the neighbouring values of a time axis.
+ALIKE = 0.3
 # More classes than this are pooled in turn by size, which a leak survives.
 MOST_CLASSES = 16
 CLASSES_AT_ONCE = 4
-_Cells = Callable[[CodedRows], Array]
-
-
-@struct
-class _Leak:
-    feature: Feature
-    message: str
-    value: float
-    limit: float
-    by_missing: bool = False
 
 
 def find_leaks(context: Context) -> Iterator[Finding]:
     dataset, options = context.dataset, context.options
     stage("Looking for leaks")
-    scorer = _LeakScorer(without_repeats(dataset), context.asked.max_leak)
-    scored = for_each(dataset.coded_rows, scorer.leak, dataset.features + dataset.hashed)
-    leaks = sorted(filter(None, scored), key=lambda leak: leak.feature.name)
+
+    def given(name: str) -> float | None:
+        limit = context.tuning.limit("leak", name)
+        return context.asked.max_leak if limit is None else limit
+
+    scorer = _LeakScorer(without_repeats(dataset), given)
+    singles = for_each(dataset.coded_rows, scorer.leak, dataset.features + dataset.hashed)
+    formulas = find_formulas(scorer.dataset, scorer.sample, given)
+    leaks = sorted(_one_per_cause(formulas, singles), key=lambda leak: leak.feature.name)
     problem, best = Problem.of(dataset, options), _best_branches(dataset, options, leaks)
     for leak in leaks:
         name = leak.feature.name
-        branches = best.get(name) or _missing_branches(dataset, leak.feature)
-        allow = f"accept it with --allow {shell_word(name)}"
-        remedy = f"Remove it. If it is known before {dataset.target.name} is, {allow}"
-        rule = branch_evidence(problem, branches)
-        yield Finding("leak", name, leak.message, rule, remedy, leak.value, leak.limit)
+        evidence = leak.evidence or branch_evidence(
+            problem, best.get(name) or missing_branches(dataset, leak.feature)
+        )
+        subject, it = ("they are", "them") if leak.others else ("it is", "it")
+        allow = f"accept {it} with --allow {shell_word(name)}"
+        remedy = f"{leak.advice}. If {subject} known before {dataset.target.name} is, {allow}"
+        figures = leak.value, leak.limit
+        yield Finding(
+            "leak", name, leak.message, evidence, remedy, *figures, leak.others, leak.warning
+        )
+
+
+def _one_per_cause(formulas: list[Leak], singles: list[Leak | None]) -> list[Leak]:
+    """A formula speaks for its columns, but as a warning it hides no failure."""
+
+    def is_covered(leak: Leak) -> bool:
+        covering = (one for one in formulas if leak.warning or not one.warning)
+        return any(leak.feature.name in (one.feature.name, *one.others) for one in covering)
+
+    return formulas + [leak for leak in singles if leak and not is_covered(leak)]
 
 
 class _LeakScorer:
-    def __init__(self, dataset: Dataset, max_leak: float | None) -> None:
-        self.dataset, self.max_leak = dataset, max_leak
+    def __init__(self, dataset: Dataset, given: Callable[[str], float | None]) -> None:
         totals = Frontier.root(dataset).totals
+        self.dataset, self.given = dataset, given
+        self.pool: Array | None = None
         self.rows = self.effective_rows = int(totals.rows[0])
+        self.sample = Sample.of(dataset, self.rows)
         if totals.regression:
             encodings = [TargetEncoding(_number, totals.mean)]
         else:
             shares = totals.counts[:, 0] / totals.weight[0]
-            pool = np.argsort(np.argsort(-shares.round(12), kind="stable")) % MOST_CLASSES
+            self.pool = pool = (
+                np.argsort(np.argsort(-shares.round(12), kind="stable")) % MOST_CLASSES
+            )
             mean = np.bincount(pool, shares)[: 1 if len(shares) == 2 else None]
             chunks = np.array_split(np.arange(len(mean)), -(-len(mean) // CLASSES_AT_ONCE))
             encodings = [TargetEncoding(partial(_one_hot, pool, at), mean[at]) for at in chunks]
             # A rare class is only as well known as it has rows.
             self.effective_rows = min(self.rows, round(2 * self.rows * (1 - shares.max())) or 1)
         self.leave_one_out = LeaveOneOut(dataset, encodings)
+        self.events, self.labels = Events(dataset, self.sample), Labels(dataset, self.sample)
 
-    def leak(self, feature: Feature) -> _Leak | None:
-        found = self._predicts(feature)
-        return self._missingness(feature) if not found and feature.summary.missing else found
+    def leak(self, feature: Feature) -> Leak | None:
+        """The first rule that fails it, or else the first that warns."""
+        warning = None
+        for leak in filter(None, self._by_each_rule(feature, self.given(feature.name))):
+            if not leak.warning:
+                return leak
+            warning = warning or leak
+        return warning
 
-    def _limit(self, usual: float, rows: float) -> float:
-        if self.max_leak is not None:
-            return self.max_leak
-        return usual + (1 - usual) * min(SAMPLE_SIZE_MARGIN / math.sqrt(rows), 0.95)
+    def _by_each_rule(self, feature: Feature, given: float | None) -> Iterator[Leak | None]:
+        yield self._predicts(feature, given)
+        yield from missingness_leaks(self.dataset, feature, given)
+        yield self._ranks_alike(feature, given)
+        yield self.events.leak(feature, given)
+        yield self.labels.leak(feature, given)
+        yield self._ordered_id(feature, given)
 
-    def _predicts(self, feature: Feature) -> _Leak | None:
-        dataset = self.dataset
-        predictor = Predictor(dataset.cells(feature), feature.ordered, feature.missing_key)
-        score = _checked(feature, self.leave_one_out.score(predictor))
-        if score < (COPY_LIMIT if self.max_leak is None else self.max_leak) or score <= 0:
+    def _score(self, feature: Feature, ordered: bool) -> float:
+        predictor = Predictor(self.dataset.cells(feature), ordered, feature.missing_key)
+        return checked(feature, self.leave_one_out.score(predictor))
+
+    def _predicts(self, feature: Feature, given: float | None) -> Leak | None:
+        dataset, score = self.dataset, self._score(feature, feature.ordered)
+        if score < (COPY_LIMIT if given is None else given) - NEAR_MISS:
             return None
-        usual = COPY_LIMIT if self._is_like_target(feature) else LEAK_LIMIT
-        limit = self._limit(usual, self.effective_rows)
-        figures = f"{score:.2f} out of sample; limit {limit:.2f}"
-        message = f"predicts {dataset.target.name} too well ({figures})"
-        return _Leak(feature, message, score, limit) if score >= limit else None
-
-    def _is_like_target(self, feature: Feature) -> bool:
-        dataset = self.dataset
-        if not dataset.classes or feature.hashed:
-            return False
         values = ValueCounts.of(dataset.coded_rows, dataset.cells(feature), feature.missing_key)
-        return values.distinct <= dataset.classes
+        usual = COPY_LIMIT if values.distinct <= dataset.classes else LEAK_LIMIT
+        limit = limit_for(given, usual, self.effective_rows)
+        adverb = "too well" if score >= limit else "nearly too well"
+        leak = scored(feature, f"predicts {dataset.target.name} {adverb}", score, limit)
+        many = values.distinct > max(MANY_LEVELS, 2 * dataset.classes)
+        return self._with_cause(leak, values) if leak and many else leak
 
-    def _missingness(self, feature: Feature) -> _Leak | None:
-        dataset = self.dataset
-        stats = _missing_totals(dataset, feature)
-        if stats.rows.min() >= MIN_FILLED_OR_MISSING:
-            is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
-            encoding = TargetEncoding(is_missing, stats.weight[1:] / stats.weight.sum())
-            by_target = Predictor(_target_keys, stats.regression, None)
-            score = _checked(feature, LeaveOneOut(dataset, [encoding]).score(by_target))
-            limit = self._limit(LEAK_LIMIT, 2 * stats.rows.min())
-            if score >= limit and score > 0:
-                figures = f"{score:.2f} out of sample; limit {limit:.2f}"
-                message = f"{dataset.target.name} predicts whether it is missing ({figures})"
-                return _Leak(feature, message, score, limit, by_missing=True)
-        return self._confined(feature, stats.take(slice(1)))
+    def _with_cause(self, leak: Leak, values: ValueCounts) -> Leak:
+        """Tell a key and a time axis from a column that sorts or measures the target."""
+        feature = leak.feature
+        advice = "Remove it, or if it is a key, split by group so that each value stays on one side"
+        as_key = replace(leak, advice=advice)
+        if not feature.ordered:
+            return as_key
+        order = order_of(self.dataset, self.sample, feature, self.pool)
+        if order.sorts >= LEAK_LIMIT:
+            return leak
+        if order.likeness < ALIKE or self._score(feature, False) >= FIXED:
+            return as_key
+        if not is_axis(feature, values):
+            return leak
+        claim = f"predicts {self.dataset.target.name} because neighbouring rows are alike"
+        message = f"{claim} ({leak.value:.2f} out of sample; limit {leak.limit:.2f})"
+        return replace(leak, message=message, warning=True, advice="Split by time, not at random")
 
-    def _confined(self, feature: Feature, filled: NodeStats) -> _Leak | None:
-        """Its filled rows all lie in one class, or in one tail of a numeric target."""
-        if filled.regression:
-            tails, place = partial(_tails, filled.low[0], filled.high[0]), "one tail"
-            candidates = int(self.dataset.coded_rows.fold(tails, added).min())
-            if 2 * candidates > self.rows:
-                return None
-        elif np.count_nonzero(filled.counts) == 1:
-            label, place = int(filled.majority[0]), "one class"
-            candidates = int(self.dataset.coded_rows.fold(partial(_class_rows, label), added))
-        else:
+    def _ranks_alike(self, feature: Feature, given: float | None) -> Leak | None:
+        """A few huge targets hold most of the squared error, and have no neighbours to predict
+        them. Ranks show a copy all the same."""
+        dataset, mostly_filled = self.dataset, feature.summary.present > feature.summary.missing
+        if dataset.classes or not (feature.ordered and mostly_filled):
             return None
-        count = int(filled.rows[0])
-        chance = math.exp(log_choose(candidates, count) - log_choose(self.rows, count))
-        if chance >= CONFINED_CHANCE:
+        if 2 * sorts_sample(dataset, self.sample, feature) < limit_for(given, RANK_LIMIT, np.inf):
             return None
-        figures = f"chance {max(chance, 1e-300):.0e}; limit {CONFINED_CHANCE:.0e}"
-        message = f"is filled only in {place} of {self.dataset.target.name} ({figures})"
-        return _Leak(feature, message, chance, CONFINED_CHANCE, by_missing=True)
+        order = order_of(dataset, self.sample, feature, None)
+        limit = limit_for(given, RANK_LIMIT, order.rows)
+        figures = f"squared rank correlation {order.sorts:.3f}; limit {limit:.3f}"
+        message = f"sorts {dataset.target.name} ({figures})"
+        return Leak(feature, message, order.sorts, limit) if order.sorts >= limit else None
 
-
-def _checked(feature: Feature, score: float) -> float:
-    if not math.isfinite(score):
-        raise SplitError(
-            f"could not score column {quoted(feature.name)}. Check it, or --exclude it."
-        )
-    return min(round(score, 9), 1.0)
+    def _ordered_id(self, feature: Feature, given: float | None) -> Leak | None:
+        if feature.level_count <= max(MANY_LEVELS, ID_SHARE * self.rows):
+            return None
+        score, limit = self._score(feature, True), limit_for(given, ID_LIMIT, self.effective_rows)
+        claim = f"follows {self.dataset.target.name} in its alphabetical order"
+        leak = scored(feature, claim, score, limit) if score >= limit else None
+        levels = [quoted(shortened(feature.levels[at].as_py())) for at in (0, -1)]
+        advice = "Remove it, and split by time or group if its order follows one"
+        evidence = (f"its {len(feature.levels):,} values run from {levels[0]} to {levels[1]}",)
+        return leak and replace(leak, warning=True, advice=advice, evidence=evidence)
 
 
 def _number(coded: CodedRows) -> Array:
@@ -167,44 +190,11 @@ def _one_hot(pool: Array, classes: Array, coded: CodedRows) -> Array:
     return pool.take(coded.target) == classes[:, None]
 
 
-def _is_missing(cells: _Cells, missing_key: int, coded: CodedRows) -> Array:
-    return (cells(coded) == missing_key)[None]
-
-
-def _target_keys(coded: CodedRows) -> Array:
-    return float_keys(coded.target) if coded.target.dtype.kind == "f" else coded.target
-
-
-def _tails(low: float, high: float, coded: CodedRows) -> Array:
-    return np.array([np.count_nonzero(coded.target >= low), np.count_nonzero(coded.target <= high)])
-
-
-def _class_rows(label: int, coded: CodedRows) -> int:
-    return int(np.count_nonzero(coded.target == label))
-
-
-def _missing_totals(dataset: Dataset, feature: Feature) -> NodeStats:
-    """Of the filled rows, then the missing ones."""
-    count = partial(_stats_by_missing, dataset.cells(feature), feature.missing_key, dataset.classes)
-    return dataset.coded_rows.fold(count, NodeStats.merge)
-
-
-def _stats_by_missing(cells: _Cells, missing_key: int, classes: int, coded: CodedRows) -> NodeStats:
-    node = (cells(coded) == missing_key).astype(np.intp)
-    return NodeStats.of(node, 2, coded.target, coded.weight, classes)
-
-
-def _missing_branches(dataset: Dataset, feature: Feature) -> tuple[Branch, ...]:
-    groups = dataset.target.criterion.summaries(_missing_totals(dataset, feature))
-    branches = map(Branch, cut_rules(feature, None, MISSING_RIGHT), groups)
-    return tuple(branch for branch in branches if branch.group.rows)
-
-
 def _best_branches(
-    dataset: Dataset, options: SplitOptions, leaks: list[_Leak]
+    dataset: Dataset, options: SplitOptions, leaks: list[Leak]
 ) -> dict[str, tuple[Branch, ...]]:
     """The best two-way split of each column that predicts the target."""
-    names = {leak.feature.name for leak in leaks if not leak.by_missing}
+    names = {leak.feature.name for leak in leaks if not (leak.by_missing or leak.evidence)}
     searched = np.array([feature.name in names for feature in dataset.features], bool)
     if not searched.any():
         return {}
