@@ -18,6 +18,7 @@ from splitcli.analysis import ranking
 from splitcli.dataset.dataset import feature_names, prepare
 from splitcli.errors import ReadingNote, SplitError
 from splitcli.options import (
+    BaselineOptions,
     CheckOptions,
     ExplainOptions,
     ListOptions,
@@ -161,7 +162,7 @@ def read_table(
         (frame,) = table.frames.stream(partial(pandas_frame, names=table.names))
     for note in table.notes:
         warnings.warn(note, ReadingNote, stacklevel=2)
-    frame.attrs["splitcli"] = table.conventions.to_dict()
+    frame.attrs["splitcli"] = table.attrs()
     return frame
 
 
@@ -245,13 +246,19 @@ def predict(
     )
 
 
-def baseline(data: Any, target: str, **options: Unpack[TargetKeywords]) -> Baseline:
+def baseline(
+    data: Any,
+    target: str | None = None,
+    *,
+    period: str | None = None,
+    **options: Unpack[TargetKeywords],
+) -> Baseline:
     """Record what a table looks like, for `check` to compare later ones with."""
     from splitcli.checks.baseline.build import make_baseline
 
     runtime, splitting = _runtime(options, TargetKeywords), SplitOptions.of(options, target=target)
     with runtime:
-        return make_baseline(Table.of(data), splitting)
+        return make_baseline(Table.of(data), splitting, BaselineOptions(period).period)
 
 
 def load_baseline(path: PathLike) -> Baseline:

@@ -251,6 +251,11 @@ class CheckOptions(TuningOptions):
 
 
 @dataclass(frozen=True)
+class BaselineOptions(Options):
+    period: str | None = option("The column that tells periods apart, to learn limits from.", "COL")
+
+
+@dataclass(frozen=True)
 class ExplainOptions(Options):
     feature: str | None = option("The column to explain.", "COL")
     at: str | None = option("Score the cut COL <= VALUE instead of the best.", "VALUE")

@@ -57,16 +57,17 @@ class Context:
         given, baseline = self.given, self.baseline
         if baseline is None:
             return given
-        target = baseline.target.name
-        if given.target is not None and not matches(str(given.target), [target]):
-            raise SplitError(f"the baseline's target is {quoted(target)}. Drop --target.")
-        if (given.task or baseline.task) is not baseline.task:
+        target = baseline.target.name if baseline.target else given.target
+        if given.target is not None and not matches(str(given.target), [str(target)]):
+            raise SplitError(f"the baseline's target is {quoted(str(target))}. Drop --target.")
+        task = given.task or baseline.task
+        if baseline.task not in (None, task):
             raise SplitError(f"the baseline's task is {baseline.task}. Drop --task.")
         include, exclude = (
             [name for name in names if matches(name, self.table.positions)]
             for names in (self.included, sorted(self.excluded))
         )
-        return replace(given, target=target, task=baseline.task, include=include, exclude=exclude)
+        return replace(given, target=target, task=task, include=include, exclude=exclude)
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from splitcli.analysis.ranking import rank
-from splitcli.checks.baseline.compare import column_gone, kind_change
-from splitcli.checks.baseline.shifts import LARGE_SHIFT, Proportions, is_large, shifted
-from splitcli.checks.report import Finding, Report, require_rows
-from splitcli.checks.serials import moves_on, simply_moved
+from splitcli.checks.baseline.build import make_baseline
+from splitcli.checks.baseline.changes import ACCEPT, LARGE_SHIFT, Proportions
+from splitcli.checks.baseline.compare import BASELINE_CHECKS, Comparison, kind_change
+from splitcli.checks.baseline.model import SLOTS
+from splitcli.checks.report import FEWEST_ROWS, Finding, Report, require_rows
 from splitcli.checks.tuning import Tuning
 from splitcli.dataset.dataset import encode, feature_names
-from splitcli.dataset.features import Feature, filled_keys, for_each
 from splitcli.dataset.target import RowFilter
 from splitcli.options import SplitMode, SplitOptions, TuningOptions
 from splitcli.partitions.base import Partitions
@@ -29,12 +28,12 @@ from splitcli.table.columns import Column, Kind
 from splitcli.table.rules import Rule
 from splitcli.table.summary import MAX_GATHERED_LEVELS, ColumnSummary, summarise_columns
 from splitcli.table.table import Columns, Table
-from splitcli.table.value_counts import ValueCounts, common_levels, level_rows
+from splitcli.table.value_counts import common_levels, level_rows
 from splitcli.util.names import matches, unique_names
 from splitcli.util.text import counted, listed, quoted
 
 DRIFT_ALPHA = 0.001
-ACCEPT = "If the change is intended, leave the column out with --exclude"
+CHECKS = (*(c for c in BASELINE_CHECKS if "shift" not in c and "rule" not in c), "drift")
 
 
 @dataclass(frozen=True)
@@ -46,14 +45,15 @@ class Difference:
     size: float = 0.0  # how far apart those are, as shares of their tables
     chance: float = 1.0  # of so large a difference in any column, by luck
     note: str | None = None
+    fails: bool = False  # its column has a finding
 
     @property
     def significant(self) -> bool:
-        return self.chance < DRIFT_ALPHA
+        return self.fails or self.chance < DRIFT_ALPHA
 
     @property
-    def fails(self) -> bool:
-        return self.significant and is_large(self.size)
+    def large(self) -> bool:
+        return self.chance < DRIFT_ALPHA and self.size >= LARGE_SHIFT
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,9 +75,9 @@ class Drift(Result):
 
     def to_dict(self) -> dict[str, Any]:
         features = [
-            asdict(replace(one, rule=None))
+            {key: value for key, value in vars(one).items() if key != "fails"}
             | {"rule": one.rule and one.rule.text(), "sql": one.rule and one.rule.sql()}
-            | {"old_share": one.old / self.old_rows, "new_share": one.new / self.new_rows}
+            | {"old_share": one.old / self.old_rows, "new_share": one.new / max(self.new_rows, 1)}
             | {"significant": one.significant}
             for one in self.features
         ]
@@ -103,7 +103,7 @@ class _Sample:
         names = {name: table.find(name) for name in wanted if matches(name, table.positions)}
         parts = table.columns(list(names.values()) or table.names[:1])
         summary = summarise_columns(parts)
-        require_rows(table.source, rows := next(iter(summary.values())).rows)
+        rows = next(iter(summary.values())).rows
         return cls(parts, names, {name: summary[own] for name, own in names.items()}, rows)
 
 
@@ -113,44 +113,61 @@ def find_drift(old: Table, new: Table, options: SplitOptions, asked: TuningOptio
     wanted = feature_names(either, options, [])
     before = _Sample.of(old, wanted)
     now = _Sample.of(new, list(before.names))
-    changes = [
-        kind_change(name, summary.kind, now.summary[name].kind)
-        if name in now.summary
-        else column_gone(name, summary.kind)
-        for name, summary in before.summary.items()
+    baseline = make_baseline(old, SplitOptions(include=list(before.names)), most_slots=SLOTS)
+    comparison = Comparison(baseline, new, partial(_limit, tuning))
+    if not any(finding.check == "row-count" for finding in comparison.findings):
+        require_rows(new.source, now.rows)
+    shared = [
+        name
+        for name in sorted(now.names)
+        if now.rows >= FEWEST_ROWS
+        and not kind_change(name, before.summary[name].kind, now.summary[name].kind)
     ]
-    findings = [replace(finding, remedy=ACCEPT) for finding in changes if finding]
-    shared = sorted(set(before.names) - {finding.feature for finding in findings})
-    features = [Feature.of(name, before.summary[name]) for name in shared]
-    searchable = for_each(before.parts, partial(_is_searchable, before, now), features)
-    splits = _best_splits(before, now, list(compress(shared, searchable)))
-    differences = [_difference(name, splits.get(name), before, now, len(shared)) for name in shared]
-    differences.sort(key=lambda one: (not one.significant, -round(one.size, 10), one.feature))
-    findings += [_finding(one, before.rows, now.rows) for one in differences if one.fails]
+    keys = {column.name for column in baseline.columns if column.moves_on and column.has_levels}
+    searched = [
+        n for n in shared if n not in keys | comparison.moving and _can_list(n, before, now)
+    ]
+    splits = _best_splits(before, now, searched)
+    rules = {name: _difference(name, splits.get(name), before, now, len(shared)) for name in shared}
+    findings = [_in_drift(one, rules.get(one.subject), tuning) for one in comparison.findings]
     added = [quoted(name) for name in wanted if name not in old.positions]
     remarks = (f"{counted(len(added), 'new column')}: {listed(added)}.",) if added else ()
-    checks = ("column-gone", "kind-changed", "drift")
+    for finding in findings:
+        if finding.feature in rules and not finding.warning:
+            one = rules[finding.subject]
+            chance = min(one.chance, comparison.chances[one.feature] * len(shared))
+            note = one.note and "its values have changed"
+            rules[one.feature] = replace(one, fails=True, chance=chance, note=note)
+    differences = sorted(
+        rules.values(), key=lambda d: (not d.significant, -round(d.size, 10), d.feature)
+    )
+    places = {one.feature: place for place, one in enumerate(differences)}
+    findings.sort(key=lambda finding: places.get(finding.feature or "", -1))
     report = Report(
-        new.source, None, now.rows, checks, tuple(shared), tuple(findings), remarks=remarks
+        new.source, None, now.rows, CHECKS, tuple(shared), tuple(findings), remarks=remarks
     )
     return Drift(before.rows, now.rows, tuple(differences), tuning.applied(report))
 
 
-def _is_searchable(before: _Sample, now: _Sample, feature: Feature) -> bool:
-    """Not if its values just move on, or if its levels are too many to list."""
-    summary = now.summary[feature.name]
-    levels = [one.levels for one in (feature.summary, summary) if one.kind is Kind.CATEGORICAL]
-    if any(some is None or 2 * len(some) > MAX_GATHERED_LEVELS for some in levels):
-        return False
-    if feature.kind is Kind.EMPTY:
-        return True
-    values = ValueCounts.of(before.parts, partial(filled_keys, feature), None)
-    if not moves_on(feature, values.distinct):
-        return True
-    if (ends := feature.summary.extremes) is None:
-        return False
-    low, high = ends if feature.kind is Kind.DATETIME else ends.tolist()
-    return not simply_moved(low, high, feature.summary.present, summary)
+def _limit(tuning: Tuning, check: str, column: str | None) -> float | None:
+    """The limit of `drift` holds for whatever is found in a column, unless that has its own."""
+    own = tuning.limit(check, column)
+    return tuning.limit("drift", column) if own is None and column is not None else own
+
+
+def _in_drift(finding: Finding, rule: Difference | None, tuning: Tuning) -> Finding:
+    """A shift, or any change that one rule shows in a tenth of the rows, goes by the name `drift`,
+    unless the user has spoken of it by its own."""
+    check, remedy = finding.check, finding.remedy.replace(f"{ACCEPT}, or", "If it is intended,")
+    spoken = {(check, finding.feature), (check, None)} & (tuning.allowed | tuning.warned)
+    if rule and (check == "shift" or rule.large) and not spoken:
+        return replace(finding, check="drift", remedy=remedy.replace(f"{check}:", "drift:", 1))
+    return replace(finding, remedy=remedy)
+
+
+def _can_list(name: str, *samples: _Sample) -> bool:
+    levels = [s.summary[name].levels for s in samples if s.summary[name].kind is Kind.CATEGORICAL]
+    return all(some is not None and 2 * len(some) <= MAX_GATHERED_LEVELS for some in levels)
 
 
 def _best_splits(before: _Sample, now: _Sample, names: list[str]) -> dict[str, Split]:
@@ -187,7 +204,7 @@ def _difference(
 
     def measured(one: _Candidate) -> Difference:
         rows = Proportions(old=one.old, old_rows=before.rows, new=one.new, new_rows=now.rows)
-        chance = math.exp(rows.log_p) * one.tries if one.chance is None else one.chance
+        chance = math.exp(rows.log_p()) * one.tries if one.chance is None else one.chance
         return Difference(
             name, one.rule, one.old, one.new, abs(rows.rise), min(chance * columns, 1)
         )
@@ -199,8 +216,8 @@ def _difference(
         note = "its values move on" if split is None else "the same in both"
         return gaps if gaps.size else Difference(name, None, note=note)
     best = measured(found)
-    plainer = gaps.size >= 0.9 * best.size and gaps.fails >= best.fails
-    return gaps if plainer or gaps.fails > best.fails else best
+    plainer = gaps.size >= 0.9 * best.size and gaps.large >= best.large
+    return gaps if plainer or gaps.large > best.large else best
 
 
 class _Candidate(NamedTuple):
@@ -233,9 +250,3 @@ def _commonest_level(name: str, before: _Sample, now: _Sample) -> _Candidate | N
     at = int(np.abs(old / before.rows - new / now.rows).argmax())
     rule = Rule(name, levels=(levels[at],))
     return _Candidate(rule, int(old[at]), int(new[at]), tries=round(4 / LARGE_SHIFT))
-
-
-def _finding(one: Difference, old_rows: int, new_rows: int) -> Finding:
-    assert one.rule is not None
-    rows = Proportions(old=one.old, old_rows=old_rows, new=one.new, new_rows=new_rows)
-    return shifted("drift", one.feature, one.size, rows.text(one.rule.text(3)), ACCEPT)

@@ -26,7 +26,7 @@ class Check:
 
 # In the order of the report.
 CHECKS = [
-    Check(("leak",), lambda c: True, find_leaks),
+    Check(("leak",), lambda c: c.baseline is None or c.options.target is not None, find_leaks),
     Check(("overlap",), lambda c: c.test is not None, find_overlap),
     Check(("require",), lambda c: bool(c.asked.require), require, needs_dataset=False),
     Check(BASELINE_CHECKS, lambda c: c.baseline is not None, compare, needs_dataset=False),
@@ -41,16 +41,23 @@ def run_checks(context: Context) -> Report:
     tuning, target = context.tuning, context.options.target
     checks = [check for check in CHECKS if check.applies(context)]
     results = {check: list(check.run(context)) for check in checks if not check.needs_dataset}
+    failed = {one.feature for one in chain(*results.values()) if isinstance(one, Finding)}
+    is_cut = any(
+        isinstance(f, Finding) and f.check == "row-count" for f in chain(*results.values())
+    )
+    dataset, closing = None, []
     try:
-        dataset = context.dataset
+        if any(check.needs_dataset for check in checks):
+            require_rows(table.source, context.dataset.rows)
+            dataset = context.dataset
+        elif not is_cut:
+            require_rows(table.source, table.rows)
     except SplitError as error:
-        # A target that is gone or constant cannot be searched, but the verdict is already in.
-        failed = {one.feature for one in chain(*results.values()) if isinstance(one, Finding)}
-        if baseline is None or target not in failed:
+        # A lost target or too few rows cannot be searched, but the verdict is already in.
+        if baseline is None or not (is_cut or (target is not None and target in failed)):
             raise
-        dataset, closing = None, [f"Leaks were not checked: {error}"]
+        closing = [f"Leaks were not checked: {error}"]
     rows = dataset.rows if dataset else table.rows
-    require_rows(table.source, rows)
     if dataset:
         results |= {check: list(check.run(context)) for check in checks if check.needs_dataset}
         closing = _remarks(dataset)

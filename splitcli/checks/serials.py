@@ -13,12 +13,19 @@ KEY_VALUES = 100
 MOST_ROWS_PER_KEY = 5
 # A serial number that spreads this much wider, row for row, has changed its unit.
 MOST_STRETCH = 20
+# The last quarter, day of the week, month, day of the month and week.
+_CYCLES = (4, 7, 12, 28, 29, 30, 31, 52, 53)
 
 
 def _calendar(low: float, high: float) -> tuple[float, float] | None:
     found = next((limits for limits in _CALENDARS if limits[0] <= low <= high < limits[1]), None)
     has_months = all(100 < end % 10_000 < 1232 for end in (low, high))
     return found if found != _CALENDARS[0] or has_months else None
+
+
+def in_calendar(low: float, high: float) -> bool:
+    """Whether a column that moves on, within this rounded range, holds dates as numbers."""
+    return any(start <= low <= high < end for start, end in _CALENDARS)
 
 
 def _whole(low: float, high: float) -> bool:
@@ -38,6 +45,17 @@ def moves_on(feature: Feature, distinct: int) -> bool:
     seldom_repeats = 8 * (rows - distinct + 1) <= rows**2 / span and distinct >= 0.9 * rows
     packed = seldom_repeats or (is_key and distinct >= 0.99 * span)
     return bool(_calendar(low, high)) or (_whole(low, high) and distinct <= span and packed)
+
+
+def next_period(value: float, now: ColumnSummary) -> bool:
+    """Whether a column that held one whole number has gone on as a year or a month does."""
+    if now.extremes is None:
+        return True
+    least, greatest = now.extremes.tolist()
+    if not (_whole(least, greatest) and _whole(value, value) and value > 0):
+        return False
+    starts_again = least == greatest == 1 and value in _CYCLES
+    return starts_again or (value < least and greatest <= 1.5 * value + 2)
 
 
 def simply_moved(low: Any, high: Any, rows: int, now: ColumnSummary) -> bool:

@@ -6,6 +6,8 @@ import numpy as np
 
 from splitcli.util.arrays import Array
 
+_LEAST = 1e-300
+
 
 def log_choose(count: float, chosen: float) -> float:
     return math.lgamma(count + 1) - math.lgamma(chosen + 1) - math.lgamma(count - chosen + 1)
@@ -52,6 +54,36 @@ def rank_sum_p(old: Array, new: Array) -> float:
     variance = (both * ranks**2).sum() / both.sum() * (1 / old.sum() + 1 / new.sum())
     shift = abs(old @ ranks / old.sum() - new @ ranks / new.sum())
     return 2 * chance_above(shift / math.sqrt(variance)) if variance else 1.0
+
+
+def shift_log_p(old: Array, new: Array, ordered: bool) -> float:
+    """The better of the tests that suit the cells, allowing for there being two."""
+    p = min(chi_square_p(old, new), rank_sum_p(old, new) if ordered else 1)
+    return math.log(max(2 * p, _LEAST))
+
+
+def excess_variation(old: Array, new: Array) -> tuple[float, float, float]:
+    """The total variation between two rows of counts, and its mean and deviation if each row had
+    fallen in either by luck. It holds for cells of any size, given many."""
+    both, share = old + new, new.sum() / (old.sum() + new.sum())
+    sizes, cells = np.unique(both[both > 0], return_counts=True)
+    means = np.array([_mean_deviation(size, share) for size in sizes.tolist()])
+    variances = np.maximum(sizes * share * (1 - share) - means**2, 0)
+    scale = 2 * both.sum() * share * (1 - share)
+    found = np.abs(new - both * share).sum(), cells @ means, math.sqrt(cells @ variances)
+    moved, mean, deviation = (float(one / scale) for one in found)
+    return moved, mean, deviation if mean < 1 - 1e-9 else 0
+
+
+def _mean_deviation(trials: int, share: float) -> float:
+    """De Moivre's mean absolute deviation of a binomial count."""
+    above = math.floor(trials * share) + 1
+    log = above * math.log(share) + (trials - above + 1) * math.log1p(-share)
+    return 2 * above * math.exp(log_choose(trials, above) + log)
+
+
+def log_chance_above(deviations: float) -> float:
+    return math.log(max(chance_above(deviations), _LEAST))
 
 
 def chance_above(deviations: float) -> float:

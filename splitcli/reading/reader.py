@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from functools import partial
@@ -21,7 +22,7 @@ from splitcli.reading.inference.frames import FrameBuilder
 from splitcli.reading.inference.kinds import Decision, KindInference
 from splitcli.reading.inference.levels import LevelInference
 from splitcli.reading.inference.markers import SURE_MARKERS
-from splitcli.reading.inference.mending import mending_of
+from splitcli.reading.inference.mending import mended_cells, mending_of
 from splitcli.reading.inference.untyped import ParseOptions, ReadTask, Untyped, read_partition
 from splitcli.reading.opening import open_files
 from splitcli.reading.planning import plan
@@ -57,6 +58,7 @@ class Expected:
     # Columns to pass through as written. They follow the table's own in each frame.
     verbatim: Sequence[str] = ()
     keep_empty_rows: bool = False
+    may_be_empty: bool = False  # a header alone is a table
 
     @classmethod
     def of(cls, saved: Saved) -> Expected:
@@ -104,7 +106,7 @@ def read_files(
         earlier=earlier,
     )
     untyped, evidence, decisions = _settle(plan(files, names, runtime), parsing, inference, names)
-    if not evidence.rows and not expected.keep_empty_rows:
+    if not (evidence.rows or expected.keep_empty_rows or expected.may_be_empty):
         raise SplitError(f"{source} has no data rows. If its one line is data, give --no-header.")
     kept, column_notes = real_columns(first.names, names, evidence, decisions, forced | known)
     markers = _markers(evidence, decisions)
@@ -112,6 +114,12 @@ def read_files(
     decisions = levels.settled(decisions, untyped)
     builder = FrameBuilder({at: decisions[at] for at in kept}, parsing.na)
     mended = {names[at]: mending_of(evidence.columns[at], decisions[at], parsing.na) for at in kept}
+    cells = {
+        names[at]: mended_cells(
+            evidence.columns[at], decisions[at], levels.respelled.get(at, Counter())
+        )
+        for at in kept
+    }
     notes = [note for file in files for note in file.notes]
     notes += [f"{source}: left out {counted(n, noun)}." for noun, n in evidence.left_out.items()]
     return Table(
@@ -142,6 +150,8 @@ def read_files(
             },
         ),
         levels=levels.levels,
+        mended={name: one for name, one in cells.items() if one.rows},
+        rows_read=evidence.rows,
     )
 
 

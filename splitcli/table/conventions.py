@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,16 @@ class Mending:
     respelled: tuple[tuple[str, str], ...] = ()  # a trimmed cell and its level, in case too
     parsed: bool = False  # its numbers or dates were not written as a database would read them
     zoned: bool = False  # its times had zones, and are now in UTC
+
+
+class MendedCells(NamedTuple):
+    """One column's stray words that were read as missing, or spellings read as another."""
+
+    rows: int
+    examples: tuple[str, ...]
+
+
+NOTHING_MENDED = MendedCells(0, ())
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from splitcli.errors import SplitError
 from splitcli.partitions.base import InMemory, Partitions, added
 from splitcli.table.columns import Column, Kind, column_of
-from splitcli.table.conventions import NO_CONVENTIONS, Conventions
+from splitcli.table.conventions import NO_CONVENTIONS, Conventions, MendedCells
 from splitcli.util.arrays import ALL, Rows
 from splitcli.util.names import find_name, find_names, unique_names
 from splitcli.util.structs import struct
@@ -40,6 +40,9 @@ class Table:
     single_use: bool = False
     # How the reader spelled the levels of each column whose case it folded.
     levels: dict[str, pa.Array] = field(default_factory=dict)
+    # What the reader mended, by column, and in how many rows it looked.
+    mended: dict[str, MendedCells] = field(default_factory=dict)
+    rows_read: int = 0
 
     @classmethod
     def of(cls, data: Any) -> Table:
@@ -56,10 +59,24 @@ class Table:
                 f"expected a DataFrame, not {type(data).__name__}. "
                 "splitcli.read_table(path) reads one from a file."
             )
-        conventions = Conventions.from_dict(getattr(data, "attrs", {}).get("splitcli", {}))
+        attrs = getattr(data, "attrs", {}).get("splitcli", {})
         return cls(
-            unique_names([str(name) for name in data.columns]), frames, conventions=conventions
+            unique_names([str(name) for name in data.columns]),
+            frames,
+            conventions=Conventions.from_dict(attrs),
+            mended={name: MendedCells(*one) for name, one in attrs.get("mended_cells", {}).items()},
+            rows_read=attrs.get("rows_read", 0),
         )
+
+    def attrs(self) -> dict[str, Any]:
+        """What a DataFrame must carry for `of` to know how it was read."""
+        cells = {name: [one.rows, list(one.examples)] for name, one in self.mended.items()}
+        counts = {"mended_cells": cells, "rows_read": self.rows_read} if cells else {}
+        return self.conventions.to_dict() | counts
+
+    def mended_cells(self, rows: int) -> dict[str, MendedCells]:
+        """Given its rows: a frame keeps its `attrs` when it is cut, but they no longer count it."""
+        return self.mended if rows == self.rows_read else {}
 
     @property
     def rows(self) -> int:

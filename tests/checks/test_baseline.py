@@ -20,7 +20,10 @@ CHANGES = {
         contract=f["contract"].astype(str).str.upper()
     ),
     ("shift", "monthly_fee"): lambda f: f.assign(monthly_fee=f["monthly_fee"] * 100),
-    ("target-shift", "churned"): lambda f: f.assign(churned="no"),
+    ("unseen-levels", "churned"): lambda f: f.assign(churned="no"),
+    ("target-shift", "churned"): lambda f: f.assign(
+        churned=f["churned"].mask(f.index % 3 == 0, "yes")
+    ),
     ("rule-weakened", "contract"): lambda f: f.assign(contract=f["contract"].to_numpy()[::-1]),
     ("rule-reversed", "churned"): lambda f: f.assign(churned=f["churned"].map(SWAP)),
 }
@@ -51,6 +54,22 @@ def test_copies_of_a_row_do_not_make_it_a_group(clean):
 
 def test_a_baseline_saved_in_format_1_still_opens():
     baseline, table = ROOT / "tests/stored/baseline-1.json", ROOT / "tests/stored/table.csv"
+    stored, opened = json.loads(baseline.read_text("utf-8")), splitcli.load_baseline(baseline)
+    assert opened.to_dict().items() >= (stored | {"format_version": 2}).items()
+    assert splitcli.load_baseline(saved(opened.text(), "again.json")) == opened
+    outcome = cli("check", table, "--baseline", baseline, "-f", "json")
+    assert outcome.status == 0 and "new one for out-of-range" in outcome.json["notes"][0]
+    frame = splitcli.read_table(table)
+    changed = frame.assign(area=frame["area"] * 100, rooms=frame["rooms"].mask(frame.index < 30))
+    assert named(splitcli.check(changed, baseline=opened)) == {
+        ("shift", "area"),
+        ("new-missing", "rooms"),
+    }
+    assert named(splitcli.check(frame[:12], baseline=opened)) >= {("row-count", None)}
+
+
+def test_a_baseline_saved_in_format_2_still_opens():
+    baseline, table = ROOT / "tests/stored/baseline-2.json", ROOT / "tests/stored/table.csv"
     assert splitcli.load_baseline(baseline).to_dict() == json.loads(baseline.read_text("utf-8"))
     assert cli("check", table, "--baseline", baseline).status == 0
 

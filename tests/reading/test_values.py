@@ -227,8 +227,10 @@ def test_the_stored_spelling_wins():
     assert json.loads(tested.out)["test"]["measures"]["accuracy"] == 1
     cli("baseline", "table.csv", "-t", "y", "-o", "baseline.json")
     checked = cli("check", later, "--baseline", "baseline.json", "--allow", "x", "--format", "json")
-    assert json.loads(checked.out)["findings"] == []
-    assert json.loads(cli("drift", "table.csv", later, "--format", "json").out)["passed"]
+    drifted = cli("drift", "table.csv", later, "--format", "json")
+    # The gates name the spellings, and find nothing else.
+    for findings in (checked.json["findings"], drifted.json["findings"]):
+        assert {finding["message"][:17] for finding in findings} == {"has new spellings"}
 
 
 def test_spellings_that_a_tree_kept_apart_stay_apart():

@@ -1,6 +1,6 @@
 """What a table looked like, in counts that identify no one. docs/formats.md has its form."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 
 from splitcli.criteria.base import Task
+from splitcli.reading.inference.markers import MARKERS
 from splitcli.results.base import Result
 from splitcli.results.saved import stored_text
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.table.rules import Rule, Threshold, threshold_text
+from splitcli.table.table import Table
 from splitcli.util.files import PathLike, write_text
 
-BASELINE_VERSION = 1
+BASELINE_VERSION = 2
 # A level is listed if it has this share of the filled cells, and enough rows.
 COMMON_SHARE = 0.01
 # Nothing is stored of a level, a tail or a branch with fewer distinct rows than this.
 MIN_GROUP_ROWS = 10
+# An unlisted level is known only by its hash modulo this, which countless texts share.
+SLOTS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,37 @@ class BranchStats:
 
 
 @dataclass(frozen=True)
+class Profile:
+    """What a column's buckets do not show. Counts are of rows."""
+
+    top: int = 0  # of its commonest value, if that is common
+    mended: int = 0  # stray words, or other spellings of its levels
+    markers: tuple[str, ...] = ()  # how it wrote missing cells
+    range: tuple[float, float] | None = None  # dates are days since 1970
+    infinite: int = 0
+    fractional: int = 0
+    decades: dict[int, int] = field(default_factory=dict)  # by the power of ten of their size
+    sketch: dict[int, int] = field(default_factory=dict)  # of unlisted levels, by slot
+    reach: int = 0  # the sketch has the slots below this: all, or a sample
+    repeats: int | None = None  # within a period, if it is a key
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Its range, with room for the rounding of float32."""
+        assert self.range is not None
+        low, high = self.range
+        return low - 1e-6 * abs(low) - 1e-30, high + 1e-6 * abs(high) + 1e-30
+
+
+@dataclass(frozen=True)
+class Period:
+    column: str
+    count: int
+    rows: int  # the median
+    fewest_rows: int
+
+
+@dataclass(frozen=True)
 class ColumnBaseline:
     """One column. Its filled cells fall in *buckets*: between `cuts`, or each of `levels` and
     then one for all other levels."""
@@ -52,6 +87,10 @@ class ColumnBaseline:
     counts: tuple[int, ...] = ()
     share: float = 0.0
     branches: tuple[BranchStats, ...] = ()
+    profile: Profile | None = None  # format 1 had none
+    follows_period: bool = False  # it has one value in each period
+    # By measure, the most that one period differed from the others.
+    movement: dict[str, float] = field(default_factory=dict)
 
     @property
     def filled(self) -> int:
@@ -62,9 +101,12 @@ class ColumnBaseline:
         return self.missing + self.filled
 
     @property
-    def most_of_an_unlisted_level(self) -> int:
-        """An upper bound on its rows."""
-        return min(self.counts[-1], max(round(COMMON_SHARE * self.filled), MIN_GROUP_ROWS))
+    def has_levels(self) -> bool:
+        """Numbers that name a target's classes are levels too."""
+        return self.kind is Kind.CATEGORICAL or bool(self.levels)
+
+    def without_rule(self) -> "ColumnBaseline":
+        return replace(self, share=0.0, branches=())
 
     @property
     def buckets(self) -> list[Rule]:
@@ -78,36 +120,58 @@ class ColumnBaseline:
 
 @dataclass(frozen=True, repr=False)
 class Baseline(Result):
-    target: ColumnBaseline
-    task: Task
+    target: ColumnBaseline | None
+    task: Task | None
     rows: int
     columns: tuple[ColumnBaseline, ...]
     ignored: tuple[str, ...] = ()
     conventions: Conventions = NO_CONVENTIONS
     notes: tuple[str, ...] = ()
+    period: Period | None = None
+    repeats: int | None = None  # the rows that are copies of another; format 1 did not count them
+    copies: int = 1  # every row occurs a multiple of this many times
+    movement: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # What was mended would name rare levels.
         object.__setattr__(self, "conventions", self.conventions.mending_only(()))
 
     @property
+    def all_columns(self) -> list[ColumnBaseline]:
+        """The target first, if there is one."""
+        return [self.target, *self.columns] if self.target else list(self.columns)
+
+    def with_columns(self, columns: list[ColumnBaseline]) -> "Baseline":
+        """In the order of `all_columns`."""
+        if self.target is None:
+            return replace(self, columns=tuple(columns))
+        return replace(self, target=columns[0], columns=tuple(columns[1:]))
+
+    @property
+    def periods(self) -> int:
+        return self.period.count if self.period else 1
+
+    @property
     def kinds(self) -> dict[str, Kind]:
-        columns = (self.target, *self.columns)
-        return {one.name: one.kind for one in columns if one.kind is not Kind.EMPTY}
+        return {one.name: one.kind for one in self.all_columns if one.kind is not Kind.EMPTY}
 
     @property
     def levels(self) -> dict[str, set[str]]:
-        return {one.name: set(one.levels) for one in (self.target, *self.columns)}
+        return {one.name: set(one.levels) for one in self.all_columns}
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": "splitcli baseline",
             "format_version": BASELINE_VERSION,
-            "task": self.task.value,
+            "task": self.task and self.task.value,
             "rows": self.rows,
+            "repeats": self.repeats,
+            "copies": self.copies,
+            "period": self.period and dict(vars(self.period)),
+            "movement": self.movement,
             "conventions": self.conventions.to_dict(),
             "ignored": list(self.ignored),
-            "target": _record(self.target),
+            "target": self.target and _record(self.target),
             "columns": list(map(_record, self.columns)),
         }
 
@@ -124,6 +188,27 @@ class Baseline(Result):
         write_text(path, [self.text()])
 
 
+def markers_in(table: Table, name: str) -> list[str]:
+    """The usual words for a missing cell that the reader found in a column."""
+    mending = table.conventions.mended.get(name)
+    return sorted(MARKERS.intersection(mending.emptied)) if mending else []
+
+
+def day_text(days: float) -> str:
+    return str(np.datetime64(int(np.clip(days // 1, -1e9, 1e9)), "D"))
+
+
+def _profile_record(profile: Profile, kind: Kind) -> dict[str, Any]:
+    ends = profile.range or ()
+    record = vars(profile) | {
+        "markers": list(profile.markers),
+        "range": list(map(day_text if kind is Kind.DATETIME else float, ends)),
+        "decades": {str(power): rows for power, rows in profile.decades.items()},
+        "sketch": " ".join(f"{slot:x}:{rows}" for slot, rows in profile.sketch.items()),
+    }
+    return {key: value for key, value in record.items() if value or (key, value) == ("repeats", 0)}
+
+
 def _record(column: ColumnBaseline) -> dict[str, Any]:
     record: dict[str, Any] = {"name": column.name, "kind": column.kind.value}
     record |= {"moves_on": column.moves_on, "missing": column.missing}
@@ -134,6 +219,12 @@ def _record(column: ColumnBaseline) -> dict[str, Any]:
     if column.levels:
         record["levels"] = list(column.levels)
     record["counts"] = list(column.counts)
+    if column.profile:
+        record["profile"] = _profile_record(column.profile, column.kind)
+    if column.follows_period:
+        record["follows_period"] = True
+    if column.movement:
+        record["movement"] = column.movement
     if column.branches:
         record["share"] = column.share
         record["branches"] = list(map(_branch_record, column.branches))

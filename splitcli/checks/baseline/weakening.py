@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from splitcli.checks.baseline.changes import ACCEPT, ACCEPT_COLUMN, Proportions
 from splitcli.checks.baseline.model import BranchStats, ColumnBaseline
-from splitcli.checks.baseline.shifts import ACCEPT, Proportions
 from splitcli.checks.report import Finding
 from splitcli.checks.significance import chance_above
 from splitcli.util.structs import struct
@@ -46,6 +46,14 @@ class _Gap:
         return cls(float(means[0] - means[1]), max(variance, 1e-300))
 
 
+def holds(old: ColumnBaseline, period: ColumnBaseline) -> bool:
+    """Whether a rule keeps half of its gap in one of its own periods, as far as that shows."""
+    if not old.branches or min(b.rows for b in (*old.branches, *period.branches)) < 5:
+        return True
+    before, now = _Gap.of(old.branches, old.branches), _Gap.of(period.branches, old.branches)
+    return now.size > before.size / 2 or before.size - now.size < 2 * math.sqrt(now.variance)
+
+
 def broken_rules(
     pairs: list[tuple[ColumnBaseline, ColumnBaseline]], target: ColumnBaseline
 ) -> Iterator[Finding]:
@@ -55,7 +63,7 @@ def broken_rules(
     ]
     strength = sum(old.share**2 for old, _ in ruled) or 1.0
     strongest = max((old.share for old, _ in pairs), default=0) or 1.0
-    broken, flipped = 0, 0.0
+    broken, flipped = [], 0.0
     for old, new in ruled:
         before, now = _Gap.of(old.branches, old.branches), _Gap.of(new.branches, old.branches)
         if before.size <= 0 or (kept := now.size / before.size) > 0.5:
@@ -67,27 +75,31 @@ def broken_rules(
         if chance_above(deviations) >= RULE_ALPHA * (old.share / strongest) ** 4:
             continue
         reverses = kept < -0.25 and now.size < -2 * math.sqrt(now.variance)
-        broken, flipped = broken + 1, flipped + reverses * old.share**2
+        flipped += reverses * old.share**2
         verb = "now points the other way" if reverses else "has weakened"
-        yield Finding(
+        finding = Finding(
             "rule-reversed" if reverses else "rule-weakened",
             old.name,
             f"its rule {verb} (the gap between its branches is {kept:z.2f} of what it was; "
             "limit 0.5)",
             _evidence(old, new, target),
-            f"Check that its rows still line up with {target.name}. {ACCEPT}",
+            f"Check that its rows still line up with {target.name}. {ACCEPT_COLUMN}",
             kept,
             0.5,
         )
-    if 2 * flipped > strength:
+        broken.append(finding)
+    if 2 * flipped <= strength:
+        yield from broken
+    else:
         yield Finding(
             "rule-reversed",
             target.name,
             "the strongest rules now point the other way, so its labels may be swapped",
-            (f"{broken} of {counted(len(ruled), 'rule')} no longer hold",),
+            (f"{len(broken)} of {counted(len(ruled), 'rule')} no longer hold", *broken[0].evidence),
             f"Check how it is coded. {ACCEPT}",
             flipped / strength,
             0.5,
+            others=tuple(one.subject for one in broken),
         )
 
 

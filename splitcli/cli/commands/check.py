@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from splitcli.cli import flags
 from splitcli.cli.session import Session, require_target
 from splitcli.cli.terminal import Failed
@@ -34,7 +36,7 @@ def command(
 
     stored = None if baseline is None else api.load_baseline(baseline)
     with session.working():
-        expected = Expected.of(stored) if stored else None
+        expected = replace(Expected.of(stored), may_be_empty=True) if stored else None
         table = session.read(files, expected, once=stored is None and test is None)
         other = test and session.read([test], Expected.after(table))
         report = api.check(

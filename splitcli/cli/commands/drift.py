@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -26,7 +27,7 @@ def command(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The earlier table.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The later table.")],
     *,
-    check: bool = option("Exit 1 on a large, significant difference.", default=False),
+    check: bool = option("Exit 1 on a finding.", default=False),
     format: str = flags.format_option("drift"),
     **given: object,
 ) -> None:
@@ -40,7 +41,7 @@ def command(
 
     with session.working():
         before = session.read([old])
-        after = session.read([new], Expected.after(before))
+        after = session.read([new], replace(Expected.after(before), may_be_empty=True))
         drift = api.drift(before, after, top=top, **columns.keywords(), **tuning.keywords())
     file = None if new == "-" else new
     session.emit(drift, format, every_row=top is not None, gating=check, file=file)

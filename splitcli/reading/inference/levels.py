@@ -32,6 +32,9 @@ class LevelInference:
     notes: list[str] = field(default_factory=list)
     levels: dict[str, pa.Array] = field(default_factory=dict)  # of the columns that were folded
 
+    # The rows of each spelling that became another.
+    respelled: dict[int, Counter[str]] = field(default_factory=dict)
+
     def settled(self, decisions: list[Decision], parts: Partitions[Untyped]) -> list[Decision]:
         text = [at for at, one in enumerate(decisions) if one.kind is Kind.CATEGORICAL]
         text = [at for at in text if at not in self.as_written]
@@ -48,6 +51,7 @@ class LevelInference:
         for at in text:
             renamed = self._renamed(at, groups.get(at, []), rows)
             decisions[at] = replace(decisions[at], emptied=emptied[at], renamed=renamed)
+            self.respelled[at] = Counter({level: rows[at, level] for level in renamed})
             if at in levels:
                 self.levels[self.names[at]] = _without(levels[at], renamed)
                 self._report_spellings(self.names[at], renamed)

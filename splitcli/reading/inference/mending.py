@@ -1,10 +1,20 @@
 """Record what reading did to a column's cells, so that exported SQL can do the same."""
 
+from collections import Counter
+
 from splitcli.reading.inference.evidence import EXAMPLES, Evidence, first_respellings
 from splitcli.reading.inference.kinds import Decision
 from splitcli.reading.inference.numbers import is_plain
 from splitcli.table.columns import Kind
-from splitcli.table.conventions import Mending
+from splitcli.table.conventions import MendedCells, Mending
+
+
+def mended_cells(evidence: Evidence, decision: Decision, respelled: Counter[str]) -> MendedCells:
+    if decision.kind is Kind.CATEGORICAL:
+        return MendedCells(respelled.total(), tuple(sorted(+respelled)[:3]))
+    strays = evidence.strays.get(decision.reading, {})
+    rows = evidence.filled - evidence.fitting[decision.reading]
+    return MendedCells(rows, tuple(sorted(strays)[:3]))
 
 
 def mending_of(evidence: Evidence, decision: Decision, na: frozenset[str]) -> Mending:

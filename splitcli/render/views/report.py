@@ -103,19 +103,20 @@ def drift_blocks(drift: Drift, display: Display) -> list[Block]:
     room = display.room_beside([places, *fields], 18)
     rules = [fitted_rule(r.rule, room) if r.rule else f"{r.feature} ({r.note})" for r in rows]
     sizes = Paragraph(f"{counted(drift.old_rows, 'row')} before, {drift.new_rows:,} now")
-    others = unlisted + [
-        f"{f.subject} {f.message}: {f.rule}." for f in drift.report.findings if f.check != "drift"
-    ]
+    others = unlisted + [f"{f.subject} {f.message}: {f.rule}." for f in drift.report.findings]
     blocks: list[Block] = [sizes, Grid([places, Field("rule", rules), *fields])]
     if not display.gating:
         return blocks + footnotes([*others, *drift.report.remarks])
-    remedies = dict.fromkeys(f"{finding.remedy}." for finding in drift.report.findings)
-    limit = "A column has drifted if its rule moves 10% of the rows, beyond what chance would."
-    return [*blocks, *footnotes([*others, limit, *remedies]), _summary(drift.report)]
+    return [*blocks, *footnotes(unlisted), *report_blocks(drift.report, display)]
 
 
 def baseline_blocks(baseline: Baseline, display: Display) -> list[Block]:
     rules = sum(bool(column.branches) for column in baseline.columns)
     size = f"{counted(baseline.rows, 'row')}, {counted(len(baseline.columns), 'column')}"
-    text = f": {baseline.task} baseline of {size} and {counted(rules, 'rule')}."
+    periods = f" Its limits are from {counted(baseline.periods, 'period')}." * (
+        baseline.periods > 1
+    )
+    if baseline.target is None:
+        return [Paragraph(f"A baseline of {size.replace(', ', ' and ')}.{periods}")]
+    text = f": {baseline.task} baseline of {size} and {counted(rules, 'rule')}.{periods}"
     return [Paragraph(text, lead=baseline.target.name)]
