@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from splitcli.checks.tuning import Tuning
 from splitcli.dataset.dataset import encode, feature_names
 from splitcli.dataset.target import RowFilter
 from splitcli.options import SplitMode, SplitOptions, TuningOptions
-from splitcli.partitions.base import Partitions
+from splitcli.partitions.base import Partitions, added
 from splitcli.results.base import Result
 from splitcli.results.split import Split
 from splitcli.search.splitter import Splitter
@@ -29,6 +30,7 @@ from splitcli.table.rules import Rule
 from splitcli.table.summary import MAX_GATHERED_LEVELS, ColumnSummary, summarise_columns
 from splitcli.table.table import Columns, Table
 from splitcli.table.value_counts import common_levels, level_rows
+from splitcli.util.arrays import Array
 from splitcli.util.names import matches, unique_names
 from splitcli.util.text import counted, listed, quoted
 
@@ -135,7 +137,7 @@ def find_drift(old: Table, new: Table, options: SplitOptions, asked: TuningOptio
     for finding in findings:
         if finding.feature in rules and not finding.warning:
             one = rules[finding.subject]
-            chance = min(one.chance, comparison.chances[one.feature] * len(shared))
+            chance = min(one.chance, comparison.chances.get(one.feature, 1) * len(shared))
             note = one.note and "its values have changed"
             rules[one.feature] = replace(one, fails=True, chance=chance, note=note)
     differences = sorted(
@@ -176,7 +178,11 @@ def _best_splits(before: _Sample, now: _Sample, names: list[str]) -> dict[str, S
         return {}
     *_, label, weight = unique_names([*names, "table", "weight"])
     as_levels = {name: before.summary[name].kind is Kind.CATEGORICAL for name in names}
-    labelled = partial(_labelled, as_levels)
+    narrow = [
+        s.parts.fold(partial(_wider_than_float32, s.names, names), added) == 0
+        for s in (before, now)
+    ]
+    labelled = partial(_labelled, as_levels, list(compress(names, narrow[0] != narrow[1])))
     old = before.parts.view(partial(labelled, before.names, {label: 0, weight: now.rows}))
     new = now.parts.view(partial(labelled, now.names, {label: 1, weight: before.rows}))
     weighted_by = None if before.rows == now.rows else weight
@@ -186,11 +192,29 @@ def _best_splits(before: _Sample, now: _Sample, names: list[str]) -> dict[str, S
     return {split.feature: split for split in ranking.features}
 
 
+def _wider_than_float32(own: dict[str, str], names: list[str], columns: Columns) -> Array:
+    """By column. There are none if it has been through float32, which changes no value."""
+    found = (columns[own[name]] for name in names)
+    return np.array([np.count_nonzero(_narrowed(one).present != one.present) for one in found])
+
+
+def _narrowed(column: Column) -> Column:
+    if column.values.dtype.kind != "f":
+        return column
+    with np.errstate(over="ignore"):
+        return replace(column, values=column.values.astype(np.float32).astype(float))
+
+
 def _labelled(
-    as_levels: dict[str, bool], names: dict[str, str], constants: dict[str, int], columns: Columns
+    as_levels: dict[str, bool],
+    narrow: list[str],
+    names: dict[str, str],
+    constants: dict[str, int],
+    columns: Columns,
 ) -> Columns:
     own = {name: columns[names[name]] for name in as_levels}
     own |= {name: own[name].as_levels() for name, wanted in as_levels.items() if wanted}
+    own |= {name: _narrowed(own[name]) for name in narrow if not as_levels[name]}
     size = len(next(iter(own.values())))
     for label, value in constants.items():
         own[label] = Column(Kind.NUMERIC, np.full(size, value), np.zeros(size, bool))

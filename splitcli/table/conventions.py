@@ -25,6 +25,10 @@ class MendedCells(NamedTuple):
     rows: int
     examples: tuple[str, ...]
 
+    def plus(self, other: MendedCells) -> MendedCells:
+        examples = sorted({*self.examples, *other.examples})
+        return MendedCells(self.rows + other.rows, tuple(examples[:3]))
+
 
 NOTHING_MENDED = MendedCells(0, ())
 

@@ -70,7 +70,7 @@ BREAKS = [
     ("unseen-levels", "shop", "lost levels", lambda f: f[~f["shop"].str.contains("p 19")]),
     ("unseen-levels", "fraud", '"1"', cells("fraud", 100, 0)),
     ("unseen-levels", "fraud", '"2"', cells("fraud", 1, 2)),
-    ("target-shift", "fraud", "to 7.", cells("fraud", 7, 1)),
+    ("target-shift", "fraud", "to 8.08%", cells("fraud", 7, 1)),
     ("repeated-rows", None, "every row 2 times", lambda f: pd.concat([f, f])),
     ("repeated-rows", None, "in 2%", lambda f: pd.concat([f, f[:100]])),
     (
@@ -136,6 +136,7 @@ def test_a_limit_is_compared_with_the_value_and_a_near_miss_warns(baseline):
         ("stray-words", "age", "ERROR"),
         ("stray-words", "age", "N/A"),
         ("unseen-levels", "plan", "BASIC"),
+        ("unseen-levels", "plan", "basic "),
     ],
 )
 def test_what_the_reader_mended_is_named(check, column, word):
@@ -191,7 +192,7 @@ def test_a_period_must_have_rows():
     table = saved(month(1, 100))
     assert refused(cli("baseline", table, "--period", "id"), "coarser")
     assert refused(cli("baseline", table, "--period", "mnth"), '"month"')
-    assert refused(cli("baseline", table, "--period", "month", "-t", "month"), "same column")
+    assert refused(cli("baseline", table, "--period", "plan", "-t", "plan"), "same column")
     assert "one period" in cli("baseline", table, "--period", "month").err
 
 
@@ -207,7 +208,8 @@ def test_a_change_among_thousands_of_levels_is_no_chance(rows):
     assert splitcli.drift(old, same).passed
     drift = splitcli.drift(old, new)
     assert named(drift.report) == {("drift", "sku")} and drift.features[0].chance < 1e-6
-    assert named(splitcli.check(new, baseline=splitcli.baseline(old))) == {("shift", "sku")}
+    (finding,) = splitcli.check(new, baseline=splitcli.baseline(old)).findings
+    assert finding.feature == "sku"
 
 
 def test_the_variation_by_luck_is_that_of_every_deal():

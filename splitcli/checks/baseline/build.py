@@ -40,7 +40,7 @@ from splitcli.table.value_counts import ValueCounts, common_levels
 QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 WEAKEST_RULE = 0.02
 # A rule that luck made would seem to weaken, so it must beat this over all the columns.
-RULE_CHANCE = 0.01
+RULE_CHANCE = 0.002
 MOST_SLOTS = 512
 KEY_REPEATS = 0.01
 MOST_GROUP_ROWS = 200

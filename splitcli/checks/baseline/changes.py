@@ -104,7 +104,7 @@ def judge(
         log_p, past = change.log_p(), change.value > limit + 1e-12
         if log_p >= log_alpha + past * math.log(NEAR_LUCK):
             continue
-        message = f"{change.message} ({change.value:.2g}; limit {limit:.2g})"
+        message = f"{change.message} (value {change.value:.3g}; limit {limit:.3g})"
         scope = change.check if column is None else f"{change.check}:{column}"
         remedy = f"{change.advice}. {ACCEPT}, or --allow {shell_word(scope)}"
         value = float(change.value)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 
 import numpy as np
@@ -28,10 +28,9 @@ from splitcli.checks.baseline.weakening import broken_rules
 from splitcli.checks.context import Context
 from splitcli.checks.report import FEWEST_ROWS, Finding, Remark
 from splitcli.checks.serials import next_period, simply_moved
-from splitcli.partitions.base import added
 from splitcli.partitions.threads import stage
 from splitcli.table.columns import Kind
-from splitcli.table.conventions import NOTHING_MENDED
+from splitcli.table.conventions import NOTHING_MENDED, MendedCells
 from splitcli.table.summary import summarise_columns
 from splitcli.table.table import Columns, Table
 from splitcli.util.names import matches
@@ -99,7 +98,8 @@ class Comparison:
         for old in (column for column in self._columns if column.name in self.names):
             now = self.summary[old.name]
             if change := kind_change(old.name, old.kind, now.kind):
-                yield self._words_among_numbers(old) or change
+                strays = self._words_among_numbers(old)
+                yield from [change] if strays is None else strays
             elif old.kind is Kind.EMPTY and now.present:
                 self.remarks.append(f"{quoted(old.name)} was empty before, and now has values.")
             else:
@@ -185,33 +185,28 @@ class Comparison:
             return old.moves_on
         return simply_moved(old.cuts[0], old.cuts[-1], max(sum(old.counts[1:-1]), 1), now)
 
-    def _words_among_numbers(self, old: ColumnBaseline) -> Finding | None:
+    def _words_among_numbers(self, old: ColumnBaseline) -> list[Finding] | None:
         """A frame that was read without the baseline holds such a column as text."""
         if (old.kind, self.summary[old.name].kind) != (Kind.NUMERIC, Kind.CATEGORICAL):
             return None
-        words = self.parts.fold(partial(_words, old.name), _first_words)
-        if not 0 < 2 * words[0] <= self.summary[old.name].present:
+        words = self.parts.fold(partial(_words, old.name), partial(reduce, MendedCells.plus))
+        if not 0 < 2 * words.rows <= self.summary[old.name].present:
             return None
-        change = stray_words(old, Proportions(0, old.rows, words[0], self.rows), words[1])
+        change = stray_words(old, Proportions(0, old.rows, words.rows, self.rows), words.examples)
         verdict = judge([change], old.name, {}, self.limits, math.inf)
-        return verdict.finding if verdict else None
+        return [verdict.finding] if verdict else []
 
 
 def _renamed(names: dict[str, str], columns: Columns) -> Columns:
     return {name: columns[own] for name, own in names.items()}
 
 
-def _words(name: str, columns: Columns) -> tuple[int, tuple[str, ...]]:
+def _words(name: str, columns: Columns) -> MendedCells:
     column = columns[name].as_levels()
     levels = pd.Series(column.level_names, dtype=object)
     rows = np.bincount(column.present, minlength=len(levels))
     rows *= pd.to_numeric(levels, errors="coerce").isna().to_numpy()
-    return int(rows.sum()), tuple(sorted(levels[rows > 0])[:3])
-
-
-def _first_words(parts: list[tuple[int, tuple[str, ...]]]) -> tuple[int, tuple[str, ...]]:
-    counts, words = zip(*parts, strict=True)
-    return added(list(counts)), tuple(sorted(set(chain(*words)))[:3])
+    return MendedCells(int(rows.sum()), tuple(sorted(levels[rows > 0])[:3]))
 
 
 def column_gone(name: str, kind: Kind) -> Finding:

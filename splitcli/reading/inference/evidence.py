@@ -23,6 +23,7 @@ from splitcli.reading.inference.numbers import (
 )
 from splitcli.reading.inference.untyped import Numbers, Untyped, Words
 from splitcli.reading.precision import WIDE
+from splitcli.table.conventions import NOTHING_MENDED, MendedCells
 from splitcli.util.arrays import Array
 
 EXAMPLES = 20
@@ -47,6 +48,7 @@ class Evidence:
     trimmed: bool = False
     emptied: set[str] = field(default_factory=set)
     respelled: dict[str, str] = field(default_factory=dict)
+    tidied: MendedCells = NOTHING_MENDED
     dressed_numbers: bool = False  # some have more than digits, a sign and a decimal mark
     dressed_dates: bool = False
     zoned: bool = False
@@ -87,6 +89,7 @@ class Evidence:
         for name in _UNITED:
             setattr(self, name, getattr(self, name) | getattr(other, name))
         self.respelled = first_respellings(self.respelled | other.respelled)
+        self.tidied = self.tidied.plus(other.tidied)
         self.low, self.high = min(self.low, other.low), max(self.high, other.high)
         if self.levels is None or other.levels is None:
             self.levels = None
@@ -169,6 +172,7 @@ def _of_words(column: Words) -> Evidence:
     )
     evidence.trimmed, evidence.emptied = column.trimmed, set(column.emptied)
     evidence.respelled = first_respellings(column.respelled)
+    evidence.tidied = column.tidied
     if column.marker.any():
         evidence.markers = set(texts.filter(column.marker).to_pylist())
     readings = dict(column.fits)

@@ -11,7 +11,7 @@ from splitcli.table.conventions import MendedCells, Mending
 
 def mended_cells(evidence: Evidence, decision: Decision, respelled: Counter[str]) -> MendedCells:
     if decision.kind is Kind.CATEGORICAL:
-        return MendedCells(respelled.total(), tuple(sorted(+respelled)[:3]))
+        return evidence.tidied.plus(MendedCells(respelled.total(), tuple(+respelled)))
     strays = evidence.strays.get(decision.reading, {})
     rows = evidence.filled - evidence.fitting[decision.reading]
     return MendedCells(rows, tuple(sorted(strays)[:3]))

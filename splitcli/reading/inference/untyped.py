@@ -19,6 +19,7 @@ from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.pieces import Piece
 from splitcli.reading.precision import rounds_integers
 from splitcli.table.columns import contiguous
+from splitcli.table.conventions import NOTHING_MENDED, MendedCells
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
 
@@ -61,6 +62,7 @@ class Words:
     trimmed: bool = False
     emptied: frozenset[str] = frozenset()  # the texts that are blank, or named by --na
     respelled: dict[str, str] = field(default_factory=dict)  # each trimmed cell that changed
+    tidied: MendedCells = NOTHING_MENDED  # the cells that were not written as their texts are
     fits: dict[str, Array] = field(default_factory=dict)  # a number, by decimal mark
     dates: Dates | None = None
 
@@ -197,6 +199,9 @@ def _words(coded: list[pa.DictionaryArray], options: ParseOptions) -> list[Words
         if changed[own].any():
             cells, levels = (one.filter(changed[own]).to_pylist() for one in (bare[own], some))
             words = replace(words, respelled=dict(zip(cells, levels, strict=True)))
+        if (tidied := (trimmed[own] | changed[own]) & ~empty[own] & ~marker[own]).any():
+            examples = tuple(written[own].filter(tidied)[:3].to_pylist())
+            words = replace(words, tidied=MendedCells(int(words.counts()[tidied].sum()), examples))
         found.append(_with_readings(words, likely[own], options) if likely[own].any() else words)
     return found
 
