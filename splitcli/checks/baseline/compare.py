@@ -46,7 +46,7 @@ ALPHA = 0.002
 _BLURRING = ("collapsed", "new-missing", "stray-words", "out-of-range", "unseen-levels")
 OUTDATED = (
     "This baseline is from format 1. Write a new one for out-of-range, collapsed, repeated-rows, "
-    "and unseen-levels among rare levels."
+    "stray-words, and unseen-levels among rare levels and spellings."
 )
 
 
@@ -158,6 +158,7 @@ class Comparison:
     def _column_changes(self, old: ColumnBaseline, new: Tally, keys: bool) -> Iterator[Change]:
         table, own, profile = self.table, self.names[old.name], old.profile
         mended = table.mended_cells(self.rows).get(own, NOTHING_MENDED)
+        mended = mended if profile else NOTHING_MENDED
         markers = [m for m in markers_in(table, own) if profile and m not in profile.markers]
         if moving := self._has_moved_on(old):
             self.moving.add(old.name)

@@ -101,7 +101,8 @@ def tally(
         exact = parts.fold(partial(_rows_of, wanted), partial(merge_each, added))
         for (_, one), rows in zip(again, exact, strict=True):
             one.common = Counter(dict(zip(one.common, rows.tolist(), strict=True)))
-    return tallies
+    # Which other values were counted depends on the partitions.
+    return [replace(one, common=Counter(dict(one.commonest))) for one in tallies]
 
 
 def numbers(column: Column) -> Array:
