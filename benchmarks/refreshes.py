@@ -49,7 +49,7 @@ def other_series(folder):
     months = bike["yr"].astype(int) * 12 + bike["mnth"].astype(int)
     bike = bike.drop(columns=["casual", "registered"]).assign(period=(months + 2) // 3)
     bank["period"] = pd.to_datetime(bank.pop("month"), format="%b").dt.month
-    adult = table("adult.csv")
+    adult = table("adult.csv", header=None).add_prefix("c")
     for name, frame, target, task in [
         ("bike_quarters", bike, "cnt", "regression"),
         ("bank_months", bank[bank["period"] < 12], bank.columns[-2], "classification"),

@@ -48,7 +48,9 @@ def cell_changes(
         words = f"{shown(mended.examples)} in {percent(cells.now)}"
         if old.kind is Kind.CATEGORICAL:
             message = f"has new spellings: {words}"
-            yield Change.of_rise("mended", "unseen-levels", cells, message, f"{name} is respelled")
+            # As written they are new levels, so they have the allowance of those.
+            rule = f"{name} is respelled"
+            yield Change.of_rise("appeared", "unseen-levels", cells, message, rule)
         else:
             yield stray_words(old, cells, mended.examples)
     gaps = Proportions(old.missing, old.rows, new.missing, rows)
