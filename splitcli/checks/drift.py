@@ -150,6 +150,7 @@ def find_drift(old: Table, new: Table, options: SplitOptions, asked: TuningOptio
     report = Report(
         new.source, None, now.rows, CHECKS, tuple(shared), tuple(findings), remarks=remarks
     )
+    report = replace(report, notes=(*old.notes, *new.notes))
     return Drift(before.rows, now.rows, tuple(differences), tuning.applied(report))
 
 

@@ -23,7 +23,7 @@ def verdicts(*options, table="table.csv"):
 
 
 def test_every_check_can_be_named():
-    assert {"drift", *(name for check in CHECKS for name in check.names)} <= set(CHECK_NAMES)
+    assert {"drift", *(name for check in CHECKS for name in check.names)} == set(CHECK_NAMES)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_mistake_in_any_datasets_settings_is_refused():
 
 
 @pytest.mark.parametrize("format", ["json", "junit", "markdown"])
-@pytest.mark.parametrize("command", [("check", "-t", "y")])
+@pytest.mark.parametrize("command", [("check", "-t", "y"), ("drift", "table.csv")])
 def test_the_readers_notes_reach_the_report(command, format):
     table = saved("Quarterly figures\n\n" + LEAKY.to_csv(index=False))
     assert "Quarterly figures" in cli(*command, table, "-f", format).out

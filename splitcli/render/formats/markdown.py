@@ -12,6 +12,7 @@ from splitcli.util.text import printable
 
 _VIEWS = VIEWS | {
     "Comparison": "ranking:page_blocks",
+    "Drift": "report:drift_page",
     "Report": "report:report_table",
     "TreeModel": "tree:leaf_blocks",
 }

@@ -110,6 +110,11 @@ def drift_blocks(drift: Drift, display: Display) -> list[Block]:
     return [*blocks, *footnotes(unlisted), *report_blocks(drift.report, display)]
 
 
+def drift_page(drift: Drift, display: Display) -> list[Block]:
+    """For Markdown, which has no standard error beside it."""
+    return drift_blocks(drift, display) + footnotes(drift.report.notes)
+
+
 def baseline_blocks(baseline: Baseline, display: Display) -> list[Block]:
     rules = sum(bool(column.branches) for column in baseline.columns)
     size = f"{counted(baseline.rows, 'row')}, {counted(len(baseline.columns), 'column')}"
