@@ -77,9 +77,9 @@ CASES = [
     ("tree, tails and sorted", "awkward", TREE),
     ("tree, ISO dates", "dates", TREE),
     ("tree, day-first dates", "day_first", TREE),
-    ("tree to purity", "fifth", "tree {} -t y --min-leaf 1 --split binary"),
+    ("tree to purity", "fifth", "tree {} -t y --max-depth 400 --split binary"),
     *(
-        (f"tree to purity, {f}", "fifth", "tree {} -t y --min-leaf 1 -f " + f)
+        (f"tree to purity, {f}", "fifth", "tree {} -t y --max-depth 400 -f " + f)
         for f in ("json", "sql", "dot")
     ),
     ("tree, --prune cv", "fifth", "tree {} -t y --prune cv"),

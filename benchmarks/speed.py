@@ -140,9 +140,9 @@ def side_by_side(rounds):
             ("import pandas", "pandas.read_csv(sys.argv[1], engine='pyarrow')"),
         )
     ]
-    to_purity = timed(loaded, "splitcli.grow(frame, 'y', split='binary', min_leaf=1)", fifth)
+    to_purity = timed(loaded, "splitcli.grow(frame, 'y', split='binary', max_depth=400)", fifth)
     by_sklearn = [peer_python(), HERE / "peers.py", "sklearn", "tree", fifth, 1000]
-    folds = "; ".join(["splitcli.grow(frame[:160_000], 'y', split='binary', min_leaf=1)"] * 5)
+    folds = "; ".join(["splitcli.grow(frame[:160_000], 'y', split='binary', max_depth=400)"] * 5)
     pairs = {
         "read `tall`, against `pandas.read_csv(engine='pyarrow')`": (
             timed(*reading, tall),
@@ -153,7 +153,9 @@ def side_by_side(rounds):
         "a tree to purity on 200,000 rows, against scikit-learn": (to_purity, by_sklearn),
         "`prune='cv'` there, against its six trees": (
             timed(loaded, "splitcli.grow(frame, 'y', prune='cv')", fifth),
-            timed(loaded, folds + "; splitcli.grow(frame, 'y', split='binary', min_leaf=1)", fifth),
+            timed(
+                loaded, folds + "; splitcli.grow(frame, 'y', split='binary', max_depth=400)", fifth
+            ),
         ),
         "`check` on `tall`, against `rank`, after loading": tuple(
             timed(loaded, f"splitcli.{name}(frame, 'y')", tall) for name in ("check", "rank")

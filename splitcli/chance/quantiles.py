@@ -8,11 +8,12 @@ import numpy as np
 from splitcli.dataset.dataset import CodedRows, Dataset
 from splitcli.dataset.features import Feature
 from splitcli.partitions.base import Partitions, added, joined, merge_each
+from splitcli.partitions.threads import THREADED_ROWS, each
 from splitcli.search.histogram.binning import BinnedData, KeyRanges
 from splitcli.search.nodes import Frontier, NodeRows
 from splitcli.table.columns import Kind
 from splitcli.table.summary import ColumnSummary
-from splitcli.util.arrays import Array
+from splitcli.util.arrays import Array, batches
 
 _TAIL = 2.0 ** np.arange(-20, -6)
 FRACTIONS = np.concatenate((_TAIL, np.arange(1, 64) / 64, 1 - _TAIL[::-1]))
@@ -27,8 +28,9 @@ def quantile_codes(dataset: Dataset, root: Frontier, binned: BinnedData) -> Part
     coded_rows, missing_keys = dataset.coded_rows, dataset.missing_keys[dataset.wide]
     if dataset.rows <= SORTED_ROWS or not len(missing_keys):
         pieces = root.node_rows.fold(_keys, joined, coded_rows) if len(missing_keys) else []
-        columns = (np.sort(np.concatenate(column)) for column in zip(*pieces, strict=True))
-        edges = list(map(_sorted_edges, columns, missing_keys))
+        keys = np.concatenate(pieces, axis=1) if pieces else np.zeros((0, 0))
+        list(each(lambda some: keys[some].sort(axis=1), _groups(keys)))
+        edges = list(map(_sorted_edges, keys, missing_keys))
         return coded_rows.map(partial(_code, edges))
     bins, numbers = binned.bins, binned.numbers
     counts = root.node_rows.fold(partial(_count, bins), partial(merge_each, added), numbers)
@@ -67,9 +69,18 @@ def _sorted_edges(keys: Array, missing_key: np.uint64) -> Array:
 
 def _code(edges: list[Array], coded: CodedRows) -> Array:
     codes = np.empty(coded.keys.shape, np.uint8)
-    for own, keys, out in zip(edges, coded.keys, codes, strict=True):
-        out[:] = own.searchsorted(keys)
+
+    def code(some: slice) -> None:
+        for own, keys, out in zip(edges[some], coded.keys[some], codes[some], strict=True):
+            out[:] = own.searchsorted(keys)
+
+    list(each(code, _groups(coded.keys)))
     return codes
+
+
+def _groups(keys: Array) -> list[slice]:
+    """Of columns, each worth a thread."""
+    return list(batches(np.full(len(keys), keys.shape[1]), 10 * THREADED_ROWS))
 
 
 def _count(bins: list[KeyRanges], root: NodeRows, numbers: Array) -> list[Array]:

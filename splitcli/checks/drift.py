@@ -117,7 +117,7 @@ def find_drift(old: Table, new: Table, options: SplitOptions, asked: TuningOptio
     now = _Sample.of(new, list(before.names))
     baseline = make_baseline(old, SplitOptions(include=list(before.names)), most_slots=SLOTS)
     comparison = Comparison(
-        baseline, new, partial(_limit, tuning), set(old.names) - set(before.names)
+        baseline, new, partial(_limit, tuning), tuning.fails, set(old.names) - set(before.names)
     )
     if not any(finding.check == "row-count" for finding in comparison.findings):
         require_rows(new.source, now.rows)

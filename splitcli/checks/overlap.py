@@ -87,7 +87,7 @@ def find_overlap(context: Context) -> Iterator[Finding | Remark]:
 
 
 def _figures(shared: _Shared, limit: float) -> str:
-    return f"{shared.share:.2g} of the test rows; limit {limit:.2g}"
+    return f"a share of {shared.share:.2g} of the test rows; limit {limit:.2g}"
 
 
 class _Tables:

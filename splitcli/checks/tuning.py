@@ -60,6 +60,9 @@ class Tuning:
             report, findings=having("fail"), warnings=having("warn"), allowed=having("allow")
         )
 
+    def fails(self, finding: Finding) -> bool:
+        return self._verdict(finding) == "fail"
+
     def _verdict(self, finding: Finding) -> str:
         """What is said of its column counts before what is said of the whole check."""
         warned = "fail" if self.strict else "warn"

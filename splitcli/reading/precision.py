@@ -8,7 +8,7 @@ EXACT_INTEGERS = 2**53
 # Sixteen digits or more, where a float keeps fifteen apart for certain.
 WIDE = r"^[^eE]*[1-9](?:\D?\d){15}[^eE]*$"
 SHORTEST_WIDE = 16
-_BLOCK = 1 << 17  # bytes, which stay in the processor's cache
+_BLOCK = 1 << 19  # bytes, which stay in the processor's cache
 _EXACT = pa.decimal128(37, 26)
 
 
@@ -18,6 +18,10 @@ def may_be_wide(data: bytes, decimal: str) -> bool:
     for start in range(0, len(text), _BLOCK):
         block = text[start : start + _BLOCK + SHORTEST_WIDE]
         run = block - np.uint8(ord(decimal)) <= ord("9") - ord(decimal)
+        # Any such run covers three whole words of four bytes, which are quicker to look for.
+        words = run[: len(run) // 4 * 4].view(np.uint32) == 0x01010101
+        if not (words[:-2] & words[1:-1] & words[2:]).any():
+            continue
         for step in (1, 2, 4, 8):
             run = run[:-step] & run[step:]
         if run.any():

@@ -49,7 +49,10 @@ class Table:
         if isinstance(data, Table):
             return data
         if isinstance(data, pd.DataFrame):
-            frames: Partitions[pd.DataFrame] = InMemory([data])
+            # Without its attrs, which pandas would copy in full for every column.
+            bare = data.copy(deep=False)
+            bare.attrs = {}
+            frames: Partitions[pd.DataFrame] = InMemory([bare])
         elif type(data).__module__.startswith("dask") and hasattr(data, "columns"):
             from splitcli.partitions.cluster import dask_partitions
 

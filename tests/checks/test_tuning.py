@@ -3,6 +3,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import saved
@@ -138,3 +139,25 @@ def test_that_report_never_replaces_an_input():
     for mistake in ([], ["--max-leak", "high"]):
         assert cli("check", ".", "-t", "y", "-f", "junit", "-o", "table.csv", *mistake).status == 2
     assert Path("table.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("option", ["allow", "warn"])
+def test_accepted_blanks_do_not_hide_a_break_in_the_filled_cells(option):
+    rng = np.random.default_rng(0)
+    old, new = (pd.DataFrame({"fee": rng.uniform(10, 90, 2000)}) for _ in range(2))
+    new.loc[:200, "fee"] = np.nan
+    asked = {"baseline": splitcli.baseline(old), option: "new-missing:fee"}
+    assert splitcli.check(new, **asked).passed
+    new.loc[1900:, "fee"] = -999
+    report = splitcli.check(new, **asked)
+    assert [one.check for one in report.findings] == ["out-of-range"]
+    assert [one.check for one in (*report.allowed, *report.warnings)] == ["new-missing"]
+
+
+@pytest.mark.parametrize("positives", [2, 7, 10, 100])
+@pytest.mark.parametrize("classes", [(0, 1), ("no", "yes")])
+def test_a_target_with_one_class_left_fails_however_rare_the_other_was(positives, classes):
+    rng = np.random.default_rng(0)
+    old = pd.DataFrame({"x": rng.random(1000), "y": np.take(classes, np.arange(1000) < positives)})
+    report = splitcli.check(old.assign(y=classes[0]), baseline=splitcli.baseline(old, "y"))
+    assert [one.feature for one in report.findings] == ["y"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
@@ -28,6 +28,7 @@ from splitcli.checks.baseline.weakening import broken_rules
 from splitcli.checks.context import Context
 from splitcli.checks.report import FEWEST_ROWS, Finding, Remark
 from splitcli.checks.serials import next_period, simply_moved
+from splitcli.criteria.base import Task
 from splitcli.partitions.threads import stage
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import NOTHING_MENDED, MendedCells
@@ -43,6 +44,7 @@ BASELINE_CHECKS = (
 )
 # The chance that an unchanged table fails by any one measure, in any column.
 ALPHA = 0.002
+_OF_EMPTY_CELLS = ("new-missing", "stray-words")
 _BLURRING = ("collapsed", "new-missing", "stray-words", "out-of-range", "unseen-levels")
 OUTDATED = (
     "This baseline is from format 1. Write a new one for out-of-range, collapsed, repeated-rows, "
@@ -64,7 +66,7 @@ def compare(context: Context) -> Iterator[Finding | Remark]:
         yield f"Not checked, as the baseline leaves them out: {listed(ignored)}."
     if baseline.repeats is None:
         yield OUTDATED
-    comparison = Comparison(baseline, table, context.tuning.limit, excluded)
+    comparison = Comparison(baseline, table, context.tuning.limit, context.tuning.fails, excluded)
     yield from comparison.findings
     yield from comparison.remarks
 
@@ -73,9 +75,14 @@ class Comparison:
     """Columns go by the baseline's names."""
 
     def __init__(
-        self, baseline: Baseline, table: Table, limits: Limits, excluded: Collection[str] = ()
+        self,
+        baseline: Baseline,
+        table: Table,
+        limits: Limits,
+        fails: Callable[[Finding], bool],
+        excluded: Collection[str] = (),
     ) -> None:
-        self.baseline, self.table, self.limits = baseline, table, limits
+        self.baseline, self.table, self.limits, self._fails = baseline, table, limits, fails
         every = baseline.all_columns
         self.names = {c.name: table.find(c.name) for c in every if matches(c.name, table.positions)}
         own = table.columns(list(self.names.values()) or table.names[:1])
@@ -119,8 +126,17 @@ class Comparison:
             weight = 0.25 if old is target else old.share**2 / (strength or 1) / 2
             log_alpha = math.log(ALPHA * (1 / len(columns) + weight)) * copies
             changes = self._column_changes(old, new, keys=repeated is None)
-            if verdict := judge(changes, old.name, old.movement, self.limits, log_alpha):
-                found[old.name], self.chances[old.name] = verdict.finding, verdict.chance
+            while verdict := judge(changes, old.name, old.movement, self.limits, log_alpha):
+                one = verdict.finding
+                if one.warning or self._fails(one) or one.check not in _OF_EMPTY_CELLS:
+                    found[old.name], self.chances[old.name] = one, verdict.chance
+                    break
+                # To accept those says nothing of the filled cells, so their changes come next.
+                yield one
+        has_classes = target and baseline.task is Task.CLASSIFICATION
+        if has_classes and (last := _one_class_left(columns[0].name, tallies[0])):
+            earlier = found.get(last.subject)
+            found[last.subject] = earlier if earlier and not earlier.warning else last
         failed = {name for name, finding in found.items() if not finding.warning}
         # Rows become alike when a column stops telling them apart.
         blurred = any(
@@ -196,6 +212,15 @@ class Comparison:
         change = stray_words(old, Proportions(0, old.rows, words.rows, self.rows), words.examples)
         verdict = judge([change], old.name, {}, self.limits, math.inf)
         return [verdict.finding] if verdict else []
+
+
+def _one_class_left(name: str, new: Tally) -> Finding | None:
+    """However rare the lost class was, nothing can be learnt from such a table."""
+    if not new.filled or new.top < new.filled:
+        return None
+    evidence = f"all {new.filled:,} rows with a target have the same class"
+    remedy = "Check its source, or give more rows"
+    return Finding("unseen-levels", name, "has only one class left", (evidence,), remedy)
 
 
 def _renamed(names: dict[str, str], columns: Columns) -> Columns:
