@@ -144,7 +144,9 @@ def test_that_report_never_replaces_an_input():
 @pytest.mark.parametrize("option", ["allow", "warn"])
 def test_accepted_blanks_do_not_hide_a_break_in_the_filled_cells(option):
     rng = np.random.default_rng(0)
-    old, new = (pd.DataFrame({"fee": rng.uniform(10, 90, 2000)}) for _ in range(2))
+    old, new = (
+        pd.DataFrame(rng.uniform(10, 90, (2000, 2)), columns=["fee", "age"]) for _ in range(2)
+    )
     new.loc[:200, "fee"] = np.nan
     asked = {"baseline": splitcli.baseline(old), option: "new-missing:fee"}
     assert splitcli.check(new, **asked).passed

@@ -134,7 +134,8 @@ class Comparison:
                 # To accept those says nothing of the filled cells, so their changes come next.
                 yield one
         has_classes = target and baseline.task is Task.CLASSIFICATION
-        if has_classes and (last := _one_class_left(columns[0].name, tallies[0])):
+        is_cut = too_few_rows(baseline, self.rows, self.limits)
+        if has_classes and not is_cut and (last := _one_class_left(columns[0].name, tallies[0])):
             earlier = found.get(last.subject)
             found[last.subject] = earlier if earlier and not earlier.warning else last
         failed = {name for name, finding in found.items() if not finding.warning}
