@@ -172,7 +172,9 @@ def seasonal(number):
     return frame.assign(heat=heat.round(1))
 
 
-@pytest.mark.parametrize("label", [int, "{:02}th".format, lambda n: np.datetime64("2020-01") + n])
+@pytest.mark.parametrize(
+    "label", [int, "{:02}th".format, lambda n: np.datetime64("2020-01") + np.timedelta64(n, "M")]
+)
 def test_history_allows_each_column_the_movement_that_it_has_shown(label):
     *months, later = (seasonal(n).assign(month=label(n)) for n in range(1, 9))
     history = pd.concat(months)
