@@ -8,7 +8,6 @@ import numpy as np
 
 from splitcli.chance.judge import Judge
 from splitcli.dataset.dataset import CodedRows, Dataset
-from splitcli.dataset.duplicates import hash_buckets
 from splitcli.dataset.features import Feature, is_identifier
 from splitcli.errors import SplitError
 from splitcli.options import SplitOptions
@@ -21,6 +20,7 @@ from splitcli.table.columns import Column, Kind
 from splitcli.table.summary import MAX_GATHERED_LEVELS, ColumnSummary
 from splitcli.table.value_counts import ValueCounts
 from splitcli.util.arrays import Array, concat_fields
+from splitcli.util.sorting import hash_buckets
 from splitcli.util.text import quoted
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from splitcli.dataset.dataset import CodedRows, Dataset
 from splitcli.util.arrays import Array, concat_fields, mix
 from splitcli.util.segments import Segments
-from splitcli.util.sorting import group_order, sort_order
+from splitcli.util.sorting import hash_buckets, sort_order
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -28,12 +28,6 @@ def row_hashes(coded: CodedRows) -> Array:
         hashes *= _ODD
         hashes ^= hashes >> np.uint64(29)
     return mix(hashes)
-
-
-def hash_buckets(hashes: Array, count: int) -> list[Array]:
-    """The positions of each bucket's members."""
-    bucket = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).view(np.int64)
-    return np.split(group_order(bucket, count), np.bincount(bucket, minlength=count).cumsum()[:-1])
 
 
 def with_copies_together(dataset: Dataset) -> Dataset:

@@ -1,15 +1,20 @@
 """Digits that a float would lose."""
 
+from fractions import Fraction
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from splitcli.util.arrays import Array
+
 EXACT_INTEGERS = 2**53
 # Sixteen digits or more, where a float keeps fifteen apart for certain.
-WIDE = r"^[^eE]*[1-9](?:\D?\d){15}[^eE]*$"
+WIDE = r"^[^eE]*[1-9](?:[^\deE]?\d){15}"
 SHORTEST_WIDE = 16
 _BLOCK = 1 << 19  # bytes, which stay in the processor's cache
-_EXACT = pa.decimal128(37, 26)
+_LAST = 10_000
+_MOST_PLACES = 280  # past which a product could overflow
 
 
 def may_be_wide(data: bytes, decimal: str) -> bool:
@@ -29,20 +34,61 @@ def may_be_wide(data: bytes, decimal: str) -> bool:
     return False
 
 
-def loses_digits(cells: pa.Array) -> bool:
-    """Whether a bare number is wide, and not just a float that was printed at length."""
-    # `WIDE` itself would take longer than all the rest.
-    significant = pc.ascii_ltrim(cells, "+-0.")
-    digits = pc.subtract(pc.binary_length(significant), pc.count_substring(significant, "."))
-    wide = cells.filter(pc.greater_equal(digits, SHORTEST_WIDE))
-    wide = wide.filter(pc.invert(pc.match_substring(pc.ascii_lower(wide), "e")))
-    try:
-        printed = wide.cast(pa.float64()).cast(_EXACT)
-        error = pc.subtract(wide.cast(_EXACT), printed).cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
+def loses_digits(cells: pa.Array, numbers: pa.Array) -> bool:
+    """Whether a bare number may be wide, and not just its float printed at length.
+
+    A float is within a few units of the last place of its text, so the last digits settle it.
+    """
+    long = pc.greater_equal(pc.binary_length(cells), SHORTEST_WIDE)
+    if not pc.any(long).as_py():
+        return False
+    places, written = _last_digits(pc.ascii_lower(cells.filter(long)))
+    if abs(places).max() > _MOST_PLACES:
         return True
-    places = pc.binary_length(wide).to_numpy() - pc.find_substring(wide, ".").to_numpy() - 1
-    return bool((abs(error) > 0.501 * 0.1**places).any())
+    rounded, rest = _shifted(abs(numbers.filter(long).to_numpy()), places.astype(int))
+    if not (rounded < 2.0**64).all():
+        return True
+    whole = rounded.astype(np.uint64)
+    error = whole % _LAST + (rounded - whole) + rest - written
+    error -= _LAST * np.rint(error / _LAST)
+    return bool(((abs(error) > 0.501) & (rounded >= 10.0 ** (SHORTEST_WIDE - 1))).any())
+
+
+def _last_digits(cells: pa.Array) -> tuple[Array, Array]:
+    """Each number's decimal places, and its last four digits."""
+    offsets, data = offsets_and_bytes(cells)
+    point, power = (pc.find_substring(cells, mark).to_numpy() for mark in ".e")
+    end = np.where(power < 0, np.diff(offsets), power)
+    places = np.where(point < 0, 0.0, end - point - 1)
+    if (powered := power >= 0).any():
+        exponents = pc.list_element(pc.split_pattern(cells.filter(powered), "e"), 1)
+        places[powered] -= exponents.cast(pa.float64()).to_numpy()
+    digits = np.zeros(len(cells))
+    for back in range(4):
+        at = end - 1 - back
+        digits += (data.take(offsets[:-1] + at - (at <= point), mode="clip") & 15) * 10.0**back
+    return places, digits
+
+
+def _shifted(numbers: Array, places: Array) -> tuple[Array, Array]:
+    """numbers × 10^places as a float, and what that rounds away (Dekker's exact product)."""
+
+    def halves(values: Array) -> tuple[Array, Array]:
+        spread = values * (2.0**27 + 1)
+        return (high := spread - (spread - values)), values - high
+
+    exact = [Fraction(10) ** place for place in range(places.min(), places.max() + 1)]
+    tens = np.array([(float(ten), float(ten - Fraction(float(ten)))) for ten in exact])
+    ten, ten_rest = tens.T.take(places - places.min(), axis=1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        (a, b), (c, d), rounded = halves(numbers), halves(ten), numbers * ten
+        return rounded, a * c - rounded + a * d + b * c + b * d + numbers * ten_rest
+
+
+def offsets_and_bytes(cells: pa.Array) -> tuple[Array, Array]:
+    _, offset_buffer, data_buffer = cells.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1, cells.offset * 4)
+    return offsets, np.frombuffer(data_buffer or b"", np.uint8, offsets[-1])
 
 
 def rounds_integers(pieces: list[pa.Array]) -> bool:

@@ -189,7 +189,7 @@ def _settle(
     while True:
         untyped = tasks.map(partial(read_partition, parsing))
         evidence = untyped.fold(TableEvidence.of, TableEvidence.merge)
-        decisions = inference.decide_all(names, evidence.columns)
+        decisions = inference.decide_all(names, evidence.columns, untyped)
         # Rarely, a late partition shows that what earlier ones read as numbers was not.
         again = set(compress(count(), map(_misread, evidence.columns, decisions)))
         if not again:

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from splitcli.errors import SplitError
 from splitcli.partitions.runtime import Runtime
-from splitcli.partitions.threads import each
 from splitcli.reading.limits import MAX_LINE_BYTES
 from splitcli.util.files import PathLike
 from splitcli.util.structs import struct
@@ -109,30 +108,21 @@ def not_text(name: str) -> SplitError:
     )
 
 
-def detect_encoding(source: Source) -> str:
-    """chardet reads only the start of what it is given, so it gets the lines that are not ASCII.
-    UTF-16 and -32 show at the start, by their NULs, and cannot be cut into lines as bytes."""
-    if b"\0" not in (sample := source.read(0, DETECTION_BYTES)):
-        sample = b"".join(islice(_lines_not_ascii(source), DETECTION_LINES))
-        # In a wide row, the plain cells would drown out the others.
-        sample = re.sub(rb"([\0-\x7f]{40})[\0-\x7f]+([\0-\x7f]{40})", rb"\1\2", sample)
-    if not sample:
-        return "utf-8"
+def guess_encoding(sample: bytes, name: str) -> str:
     import chardet
 
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     if (guess := found["encoding"]) is None:
-        raise not_text(source.name)
+        raise not_text(name)
     return guess
 
 
-def _lines_not_ascii(source: Source) -> Iterator[bytes]:
-    def lines_from(offset: int) -> Iterable[bytes]:
-        stop = source.next_line(min(offset + STEP, source.size))
-        data = source.read(offset and source.next_line(offset), stop)
-        return () if data.isascii() else filterfalse(bytes.isascii, data.splitlines(keepends=True))
-
-    return chain.from_iterable(each(lines_from, range(0, source.size, STEP)))
+def lines_not_ascii(source: Source, spans: list[tuple[int, int]]) -> bytes:
+    """What to show chardet, which reads only the start of what it is given."""
+    lines = chain.from_iterable(source.read(*span).splitlines(keepends=True) for span in spans)
+    sample = b"".join(islice((line for line in lines if not line.isascii()), DETECTION_LINES))
+    # In a wide row, the plain cells would drown out the others.
+    return re.sub(rb"([\0-\x7f]{40})[\0-\x7f]+([\0-\x7f]{40})", rb"\1\2", sample)
 
 
 def open_source(path: PathLike, runtime: Runtime) -> Source:
@@ -212,7 +202,7 @@ def _guarded(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
     for number, chunk in enumerate(chunks):
         packed = chunk[:4] in _CONTAINERS or _compression(chunk)
         if not number and not packed and b"\0" in chunk[:DETECTION_BYTES]:
-            detect_encoding(Source(name, len(chunk), chunk))  # It refuses what is not text.
+            guess_encoding(chunk[:DETECTION_BYTES], name)  # It refuses what is not text.
         unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
         if unbroken > MAX_LINE_BYTES:
             raise not_text(name) if b"\0" in chunk else _long_line(name)

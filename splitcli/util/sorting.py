@@ -95,3 +95,9 @@ def grouped(labels: Array, count: int) -> tuple[Rows, Segments, Array]:
     order = group_order(labels, count)
     segments = Segments.of(labels := labels.take(order))
     return order, segments, labels[segments.starts]
+
+
+def hash_buckets(hashes: Array, count: int) -> list[Array]:
+    """The positions of each bucket's members."""
+    bucket = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).view(np.int64)
+    return np.split(group_order(bucket, count), np.bincount(bucket, minlength=count).cumsum()[:-1])

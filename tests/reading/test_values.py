@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import closing
 from datetime import date
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +18,7 @@ from running import cli, refused
 
 import splitcli
 from splitcli.options import ReadOptions, RunOptions
+from splitcli.partitions import runtime
 from splitcli.partitions.base import InMemory
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading import precision, reader
@@ -271,18 +273,43 @@ def test_wide_numbers_stay_apart_wherever_they_stand(stem, before, monkeypatch):
     assert read(written) == written
 
 
-def test_wide_numbers_stay_apart_among_very_many_others():
-    written = [f"{n}.5" for n in range(51_000)] + [f"0.1234567890123456789{n}" for n in (1, 2)]
+@pytest.mark.parametrize("form", ["0.1234567890123456789{}", "1.234567890123456789{}e-05"])
+def test_wide_numbers_stay_apart_among_very_many_others(form, monkeypatch):
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 100_000)
+    monkeypatch.setattr(runtime, "PARTITION_CELLS", 100_000)
+    others = [f"{n}.33333333333333333333" for n in range(51_000)]
+    written = [*others[:3000], form.format(1), *others[3000:], form.format(2)]
+    files = [saved("\n".join(["x", *written[:stop]]), f"to{stop}.csv") for stop in (None, -1)]
+    kinds = [cli("inspect", file, "--format", "json").json["columns"][0]["kind"] for file in files]
+    assert kinds == ["categorical", "numeric"]
+
+
+@pytest.mark.parametrize("power", ["e5", "E+05", "e-7", "e-40", "e100"])
+def test_wide_numbers_with_an_exponent_stay_apart(power):
+    written = ["1.5", *(f"3.00000000000000000{n}{power}" for n in (1, 2))]
     assert read(written) == written
+    assert read(written[:2]) == list(map(float, written[:2]))
 
 
-@pytest.mark.parametrize("form", [".17g", ".18g", ".20g", ".20f", ".18e"])
+@pytest.mark.parametrize("form", ["", ".17g", ".18g", ".18e", "+.16E"])
 def test_floats_printed_at_length_take_the_quick_path(form):
     rng = random.Random(0)
-    values = [rng.choice([-1, 1]) * 10 ** rng.uniform(-3, 10) for _ in range(2000)]
+    values = [rng.choice([-1, 1]) * 10 ** rng.uniform(-30, 30) for _ in range(2000)]
     written = [format(value, form) for value in values]
     assert numbers.plain_numbers(pa.array(written), ".", frozenset()).numbers.to_pylist() == values
     assert read(written) == values
+
+
+def test_a_number_loses_digits_unless_it_is_its_float_rounded():
+    rng = random.Random(0)
+    for _ in range(1500):
+        digits = str(rng.randrange(10**15, 10 ** rng.randint(16, 19)))
+        at, power = rng.randrange(len(digits) + 1), rng.choice(["", "e-07", "E+12", "e-200"])
+        cell = f"{rng.choice(['', '-'])}{digits[:at]}.{digits[at:]}{power}"
+        unit = Fraction(10) ** Decimal(cell).as_tuple().exponent
+        error = abs(Fraction(float(cell)) - Fraction(cell)) / unit
+        cells = pa.array(["1.5", None, cell, "0.00000000000000001"])
+        assert precision.loses_digits(cells, cells.cast(pa.float64())) == (error > 0.501), cell
 
 
 def test_the_quick_look_misses_no_wide_number(monkeypatch):

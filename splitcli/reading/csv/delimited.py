@@ -15,12 +15,19 @@ from splitcli.reading.csv.footer import add_up, find_notes, last_summaries
 from splitcli.reading.csv.heading import Heading, find_heading, is_table
 from splitcli.reading.csv.quoting import Dialect
 from splitcli.reading.csv.records import Record, after_gaps, head_lines, split_records
-from splitcli.reading.csv.scanning import find_cuts
+from splitcli.reading.csv.scanning import Scan, scan_file
 from splitcli.reading.inference.markers import MARKERS
 from splitcli.reading.inference.numbers import bare_decimals, decimal_votes
 from splitcli.reading.limits import MAX_COLUMNS
 from splitcli.reading.pieces import OpenedFile, Piece, column_name
-from splitcli.reading.source import Source, as_utf8, detect_encoding, not_text
+from splitcli.reading.source import (
+    DETECTION_BYTES,
+    Source,
+    as_utf8,
+    guess_encoding,
+    lines_not_ascii,
+    not_text,
+)
 from splitcli.util.text import counted, quoted, shortened
 
 # A piece stays in the processor's cache, yet has enough rows per column to be worth a call.
@@ -37,13 +44,17 @@ def open_delimited(
     source: Source, options: ReadOptions, runtime: Runtime, every_row: bool = False
 ) -> OpenedFile:
     """With `every_row`, no line that could be a row is left out, not even a total."""
-    encoding = written_in = _encoding(source, options)
-    if encoding.startswith(("utf-7", "iso2022")) or "a\n".encode(encoding) != b"a\n":
+    encoding = written_in = _evident_encoding(source, options)
+    if encoding and (encoding.startswith(("utf-7", "iso2022")) or "a\n".encode(encoding) != b"a\n"):
         source, encoding = as_utf8(source, encoding, runtime), "utf-8"
     elif b"\0" in source.read(0, 64):
         raise not_text(source.name)
     start, lines, dialect = _beginning(source, options)
-    dialect, cuts = _cuts(source, start, lines, dialect, runtime)
+    scan = _scan(source, start, lines, dialect, runtime)
+    dialect, cuts = scan.dialect, scan.cuts
+    if not encoding:
+        sample = lines_not_ascii(source, scan.not_ascii)
+        encoding = written_in = _codec(guess_encoding(sample, source.name) if sample else "utf-8")
     records = split_records(lines, start, dialect, encoding)
     heading = _heading(source, records, encoding, options)
     first = heading.header or heading.rows[0]
@@ -79,7 +90,7 @@ def open_delimited(
     above = [record for record in tail if record.filled and record.start < body_stop]
     if above and above[-1].is_gap and layout.width > 1 and options.skip_footer is None:
         body_stop = above[-1].start  # A ruler closes the table.
-    about = {
+    about: dict[str, object] = {
         "format": "csv",
         "encoding": written_in,
         "separator": " " if dialect.gap else dialect.sep,
@@ -100,9 +111,16 @@ def open_delimited(
     )
 
 
-def _encoding(source: Source, options: ReadOptions) -> str:
-    given = options.encoding or ("utf-8" if source.read(0, 3) == codecs.BOM_UTF8 else None)
-    return codecs.lookup(given or detect_encoding(source)).name.removesuffix("-sig")
+def _evident_encoding(source: Source, options: ReadOptions) -> str | None:
+    """UTF-16 and -32 show at the start, by their NULs, and must be known before any scan."""
+    start = source.read(0, DETECTION_BYTES)
+    if options.encoding or start.startswith(codecs.BOM_UTF8):
+        return _codec(options.encoding or "utf-8")
+    return _codec(guess_encoding(start, source.name)) if b"\0" in start else None
+
+
+def _codec(encoding: str) -> str:
+    return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
 def _beginning(source: Source, options: ReadOptions) -> tuple[int, list[bytes], Dialect]:
@@ -121,9 +139,9 @@ def _beginning(source: Source, options: ReadOptions) -> tuple[int, list[bytes], 
     return start, lines, choose_dialect(lines, sep or declared)
 
 
-def _cuts(
+def _scan(
     source: Source, start: int, lines: list[bytes], dialect: Dialect, runtime: Runtime
-) -> tuple[Dialect, list[int]]:
+) -> Scan:
     """The last cut but one leaves a short tail, in which to look for a footer."""
     columns = max(line.count(dialect.written[:1]) for line in lines) + 1
     size = min(max(PIECE_BYTES, columns * PIECE_BYTES_PER_COLUMN), LARGEST_PIECE)
@@ -132,7 +150,7 @@ def _cuts(
     count += count % 2 if count > 1 else 0
     offsets = [start + (tail - start) * at // count for at in range(count)]
     cluster = runtime.cluster() if count > 1 else None
-    return find_cuts(
+    return scan_file(
         source, [*offsets, tail], dialect, InMemory([]) if cluster is None else cluster
     )
 

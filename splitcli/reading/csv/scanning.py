@@ -1,4 +1,4 @@
-"""One quick pass over a text file, to find how it is quoted and where it can be cut."""
+"""One quick pass over a text file, for how it is quoted, where to cut it, and what is not ASCII."""
 
 from dataclasses import replace
 from functools import partial
@@ -27,19 +27,23 @@ UNCLOSED = 'a quote opens here and is never closed. Close it, or write it as "" 
 @struct
 class _Stretch:
     start: int
+    stop: int
+    is_ascii: bool
     effect: QuoteEffect
     cut_if_inside: int | None
     nul: int  # where its first NUL byte is, or -1
     quotings: list[Quoting]  # the other ways in which its quotes may be meant
 
 
-def find_cuts(
-    source: Source, offsets: list[int], dialect: Dialect, home: Partitions[Any]
-) -> tuple[Dialect, list[int]]:
-    """The dialect with its quoting; a record boundary near each of `offsets`, then the end.
+@struct
+class Scan:
+    dialect: Dialect  # with its quoting
+    cuts: list[int]  # a record boundary near each offset, then the end
+    not_ascii: list[tuple[int, int]]  # spans of whole lines
 
-    Quotes are read the standard way, unless the file breaks the standard and another way fits.
-    """
+
+def scan_file(source: Source, offsets: list[int], dialect: Dialect, home: Partitions[Any]) -> Scan:
+    """Quotes are read the standard way, unless the file breaks the standard and another fits."""
     ranges = list(pairwise([*offsets, source.size]))
     tasks = [ranges[at : at + _RANGES_PER_TASK] for at in range(0, len(ranges), _RANGES_PER_TASK)]
 
@@ -55,17 +59,18 @@ def find_cuts(
         for quoting in others:
             found = scan(other := replace(dialect, quoting=quoting))
             if _fits(source, found, other, False):
-                return other, _cuts(source, found)
-    return dialect, _cuts(source, stretches)
+                dialect, stretches = other, found
+                break
+    not_ascii = [(one.start, one.stop) for one in stretches if not one.is_ascii]
+    return Scan(dialect, _cuts(source, stretches), not_ascii)
 
 
 def _fits(source: Source, stretches: list[_Stretch], dialect: Dialect, in_tabs: bool) -> bool:
     """Whether the quotes pair up. With `in_tabs` that is chance, if each line has as many tabs."""
     inside = list(accumulate(stretches, lambda was, one: one.effect.after(was), initial=False))
-    starts = [*(stretch.start for stretch in stretches), source.size]
 
     def examine(at: int) -> tuple[bool, set[int]]:
-        data = dialect.masked(source.read(starts[at], starts[at + 1]))
+        data = dialect.masked(source.read(stretches[at].start, stretches[at].stop))
         tabs = {line.count(b"\t") for line in data.splitlines() if line} if in_tabs else set()
         return is_well_quoted(
             b'"' * inside[at] + data + b'"' * inside[at + 1], dialect.written
@@ -99,9 +104,10 @@ def _stretches(
     found = []
     for start, stop in ranges:
         start = start if start == first else source.next_line(start)
-        data = source.read(start, source.next_line(stop) if stop < source.size else stop)
+        stop = source.next_line(stop) if stop < source.size else stop
+        data = source.read(start, stop)
         masked, sep = dialect.masked(data), dialect.written
         effect, cut = quote_effect(masked, sep), end_of_record(masked, sep)
         quotings = [reading.quoting for reading in dialect.readings(data)[1:]]
-        found.append(_Stretch(start, effect, cut, data.find(b"\0"), quotings))
+        found.append(_Stretch(start, stop, data.isascii(), effect, cut, data.find(b"\0"), quotings))
     return found

@@ -2,11 +2,7 @@
 
 import re
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from splitcli.reading.inference.evidence import Evidence
-from splitcli.reading.inference.numbers import BOUND, PATTERNS, flags, narrowed, parse_numbers
 from splitcli.reading.precision import EXACT_INTEGERS
 
 # Words among numbers count as missing up to this share of the cells; many different ones, which
@@ -70,26 +66,8 @@ def are_codes(evidence: Evidence) -> bool:
 
 
 def may_merge(evidence: Evidence) -> bool:
-    is_wide = bool(evidence.wide) or max(evidence.high, -evidence.low) > EXACT_INTEGERS
+    is_wide = evidence.wide or max(evidence.high, -evidence.low) > EXACT_INTEGERS
     return (is_wide and evidence.fractional) or (evidence.bounded and has_few_numbers(evidence))
-
-
-def merged_cells(evidence: Evidence, mark: str) -> tuple[str, str] | None:
-    """Two cells that differ in their digits or as bounds, and would become the same number."""
-    if (levels := evidence.distinct) is None:
-        levels = pa.array(list(evidence.wide), pa.string())
-    texts = narrowed(levels.take(pc.array_sort_indices(levels)))
-    texts = texts.filter(flags(texts, PATTERNS[mark]))
-    digits = pc.utf8_trim(pc.replace_substring_regex(texts, r"[eE][-+]?\d+|\D", ""), "0")
-    bounds = pc.struct_field(pc.extract_regex(texts, f"(?P<bound>{BOUND})"), 0)
-    meanings = zip(digits.to_pylist(), bounds.to_pylist(), strict=True)
-    first: dict[float, tuple[str, tuple[str, str]]] = {}
-    numbers = parse_numbers(texts, mark).tolist()
-    for number, text, meaning in zip(numbers, texts.to_pylist(), meanings, strict=True):
-        other, its_meaning = first.setdefault(number, (text, meaning))
-        if its_meaning != meaning:
-            return other, text
-    return None
 
 
 def listed_answers(evidence: Evidence) -> tuple[str, float]:

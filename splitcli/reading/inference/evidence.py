@@ -28,7 +28,7 @@ from splitcli.util.arrays import Array
 
 EXAMPLES = 20
 MOST_COMPARED_LEVELS = 50_000
-MOST_RESPELLINGS = MOST_WIDE = 1_000
+MOST_RESPELLINGS = 1_000
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
 
@@ -54,7 +54,7 @@ class Evidence:
     zoned: bool = False
     wordy: bool = False  # it has more words than `strays` lists
     coded: bool = False  # some digits have leading zeros, or pass 64 bits
-    wide: set[str] = field(default_factory=set)  # the first of each partition
+    wide: bool = False  # some numbers have more digits than a float keeps
     bounded: bool = False  # some numbers are bounds, such as <5
     unbounded: bool = False
     not_powers: bool = False  # some numbers are not of the form 3E4
@@ -237,7 +237,7 @@ def _note_numbers(evidence: Evidence, column: Words) -> None:
     evidence.dressed_numbers = has_comma or not plain.all()
     evidence.coded, evidence.signs = bool(flags(texts, r"^0\d+$").any()), signs_of(texts)
     evidence.bounded, evidence.unbounded = bool(bound.any()), not bound.all()
-    evidence.wide = set(texts.filter(flags(texts, WIDE))[:MOST_WIDE].to_pylist())
+    evidence.wide = bool(flags(texts, WIDE).any())
     evidence.not_powers = not flags(texts, POWER).all()
     if has_comma:
         commas = texts.filter(~column.fits["."][either])

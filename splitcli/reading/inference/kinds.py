@@ -1,9 +1,12 @@
 """Settle each column's kind from the evidence of all its rows, and say what was decided."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from splitcli.errors import SplitError
+from splitcli.partitions.base import Partitions
 from splitcli.reading.inference import doubts
 from splitcli.reading.inference.dates import (
     FINE_MOMENT,
@@ -14,11 +17,16 @@ from splitcli.reading.inference.dates import (
     span_of,
 )
 from splitcli.reading.inference.evidence import DAY_FIRST, EXAMPLES, MONTH_FIRST, Evidence
+from splitcli.reading.inference.merging import merged_cells
+from splitcli.reading.inference.untyped import Untyped
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import Conventions, Mending
 from splitcli.util.names import matches
 from splitcli.util.structs import struct
 from splitcli.util.text import counted, quoted, shortened
+
+# From a decimal mark, two cells of the column that would be one number.
+_Merged = Callable[[str], tuple[str, str] | None]
 
 
 @struct
@@ -52,11 +60,14 @@ class KindInference:
         """The columns whose dates showed this order of day and month."""
         return tuple(sorted(name for name, own in self._orders.items() if own == order))
 
-    def decide_all(self, names: list[str], columns: list[Evidence]) -> list[Decision]:
+    def decide_all(
+        self, names: list[str], columns: list[Evidence], parts: Partitions[Untyped]
+    ) -> list[Decision]:
         self.notes = []
         self._weigh_decimals(columns)
         self.commas_are_usual |= any(evidence.decimal_comma for evidence in columns)
-        return list(map(self._decide, names, columns))
+        merged = (partial(merged_cells, parts, at) for at in range(len(columns)))
+        return list(map(self._decide, names, columns, merged))
 
     def _weigh_decimals(self, columns: list[Evidence]) -> None:
         """Let the columns that show their decimal mark settle it for those that do not. This is
@@ -69,7 +80,7 @@ class KindInference:
         if len(votes) == 1 and not self.decimal_is_evident:
             self.decimal, self.decimal_is_evident = max(".,", key=votes.__getitem__), True
 
-    def _decide(self, name: str, evidence: Evidence) -> Decision:
+    def _decide(self, name: str, evidence: Evidence, merged: _Merged) -> Decision:
         forced = self.forced.get(name)
         expected = None if forced else self.expected.get(name)
         if Kind.CATEGORICAL in (forced, expected):
@@ -95,7 +106,7 @@ class KindInference:
             expected is Kind.NUMERIC
             and (2 * numbers >= evidence.filled or self._were_missing(name, evidence, mark))
         )
-        if not insist and (not numbers or self._is_text(name, evidence, mark)):
+        if not insist and (not numbers or self._is_text(name, evidence, mark, merged)):
             return Decision(Kind.CATEGORICAL)
         return self._numbers(name, evidence, mark)
 
@@ -105,7 +116,7 @@ class KindInference:
         strays = set(evidence.strays.get(reading, ()))
         return not evidence.wordy and strays <= set((*mendings, Mending())[0].emptied)
 
-    def _is_text(self, name: str, evidence: Evidence, mark: str) -> bool:
+    def _is_text(self, name: str, evidence: Evidence, mark: str, merged: _Merged) -> bool:
         """Whether a column with some numbers in it is better read as categories."""
         strays = evidence.filled - evidence.fitting[mark]
         if doubts.are_codes(evidence) or not evidence.unbounded:
@@ -124,7 +135,7 @@ class KindInference:
             reason = f"for {_examples(evidence, mark, strays)} among its numbers"
         elif not evidence.not_powers:
             reason = "as it holds only codes of the form 3E4"
-        elif doubts.may_merge(evidence) and (cells := doubts.merged_cells(evidence, mark)):
+        elif doubts.may_merge(evidence) and (cells := merged(mark)):
             reason = f"as {' and '.join(quoted(shortened(c)) for c in cells)} would be one number"
         elif may_list:
             reason = self._doubt_list(name, evidence)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.reading.inference.markers import MARKERS
-from splitcli.reading.precision import SHORTEST_WIDE, loses_digits
+from splitcli.reading.precision import loses_digits, offsets_and_bytes
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
 
@@ -107,11 +107,9 @@ def plain_numbers(cells: pa.Array, decimal: str | None, na: frozenset[str]) -> P
 
 
 def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:
-    _, offset_buffer, data_buffer = cells.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1, cells.offset * 4)
+    offsets, data = offsets_and_bytes(cells)
     if offsets[0] == offsets[-1]:
         return None
-    data = np.frombuffer(data_buffer, np.uint8, offsets[-1])
     low, high = data.min(), data.max()
     # Arrow is slow to fail, and would take hexadecimal, so the bytes are checked first.
     if low < ord("+") or (high > ord("9") and data.tobytes().translate(None, b"0123456789+-.,eE")):
@@ -127,14 +125,13 @@ def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:
         if decimal is None or (data == ord(".")).any() or _all(cells, NO_DECIMAL_COMMA):
             return None
         data = data + (data == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
-        buffers = [cells.buffers()[0], offset_buffer, pa.py_buffer(data)]
+        buffers = [*cells.buffers()[:2], pa.py_buffer(data)]
         cells = pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
-    if not whole and np.diff(offsets).max() >= SHORTEST_WIDE and loses_digits(cells):
-        return None
     try:
-        return pc.cast(cells, pa.int64() if whole else pa.float64())
+        numbers = pc.cast(cells, pa.int64() if whole else pa.float64())
     except pa.ArrowInvalid:
         return None
+    return None if not whole and loses_digits(cells, numbers) else numbers
 
 
 def _all(cells: pa.Array, pattern: str) -> bool:
