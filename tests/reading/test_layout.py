@@ -192,6 +192,50 @@ def test_a_blank_line_and_a_header_set_a_preamble_apart(above, rows):
     assert read(f"{above}\n\nnom,n\n{rows}").equals(read(f"nom,n\n{rows}"))
 
 
+DATED = "".join(f"s{at},t{at},2024-01-{at + 10}\n" for at in range(20))
+LEVELS = "".join(f"{'xy'[at % 2]},{at * 7 % 11}\n" for at in range(20))
+TWO_TEXTS = "".join(f"s{at},{'xy'[at % 2]}\n" for at in range(20))
+
+
+@pytest.mark.parametrize(
+    ("title", "table"),
+    [
+        ("Report,Sales,North", f"a,b,c\n{TRIPLES}"),
+        ("Report,Sales,North", f"a,b,c\n{DATED}"),
+        ("Report,Sales,North", "a,b,c\nx,1,2\ny,5,3\n"),
+        ("Report,Sales", f"a,b\n{NUMBERS}"),
+        ("Report,Sales", f"a,b\n{LEVELS}"),
+        ("By:,Ann", f"a,b\n{TWO_TEXTS}"),
+    ],
+    ids=range(6),
+)
+@pytest.mark.parametrize("gap", ["\n", "\n\n", ",\n", "=====\n"])
+def test_a_line_of_words_is_a_title_if_a_plain_header_follows_its_gap(title, table, gap):
+    assert read(f"{title}\n{gap}{table}").equals(read(table))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"a,b,c\n\n{TRIPLES}s20,1,2\n",
+        f"a,b,c\n\nann,absent,sick\n{TRIPLES.replace('s9,8', 's9,absent')}",
+        f"a,b,c\n\ns3,absent,sick\n{TRIPLES}",
+        f"a,b,c\n----,----,----\nann,absent,sick\n{TRIPLES}",
+        f"a,b,c\nann,absent,sick\n{TRIPLES}".replace("\n", "\r\r\n"),
+        f"a,b,c\nu,v,w\n{TEXTS}".replace("\n", "\r\r\n"),
+    ],
+    ids=["rows", "a known word", "a known label", "underlined", "all parted", "all text parted"],
+)
+def test_a_header_above_a_gap_and_its_rows_stays(content):
+    frame = read(content)
+    assert (list(frame), len(frame)) == (["a", "b", "c"], 21)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\r\n"])
+def test_a_table_of_text_alone_raises_no_doubt(end):
+    assert not cli("inspect", saved(f"a,b,c\nu,v,w\n{TEXTS}".replace("\n", end))).err
+
+
 @pytest.mark.parametrize("first", ["a,1", "a,absent"])
 def test_a_name_may_end_in_a_colon(first):
     frame = read(f"Note:,x\n{first}\n{PAIRS}")
@@ -214,8 +258,10 @@ def test_a_total_of_rounded_figures_goes():
         (f"a,b,c\n,m2,EUR\n{TRIPLES}", 21, ["line 2", "m2 EUR"]),
         (f"a,b\n{PAIRS}\nc,d\n{PAIRS}", 41, ["line 23", "--skip 22"]),
         (f"a,b,c\n{TRIPLES}\nd,e\nx,1\ny,2\n", 23, ["line 23", "--skip 22"]),
+        (f"Report,Sales,North\n\na,b,c\n{TEXTS}", 21, ["line 3", "--skip 2"]),
+        (f"a,b\n\nann,absent\n{PAIRS}", 21, ["line 3", "--skip 2"]),
     ],
-    ids=["units", "two tables", "a narrower table"],
+    ids=["units", "two tables", "a narrower table", "a title over text", "one odd word"],
 )
 def test_what_is_unclear_is_kept_and_named(content, rows, words):
     outcome = cli("inspect", saved(content), "-f", "json")

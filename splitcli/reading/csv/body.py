@@ -25,7 +25,7 @@ class Body:
         self.width = usual_width(self.records)[0]
         self.widest = max((len(record.cells) for record in self.records), default=0)
         self.cells = [
-            Counter(record.cells[at] for record in self.records if at < len(record.cells))
+            Counter([record.cells[at] for record in self.records if at < len(record.cells)])
             for at in range(min(self.widest, SAMPLED_COLUMNS))
         ]
         self.typed = [_mostly_figures(cells) for cells in self.cells]
@@ -84,12 +84,23 @@ class Body:
         return named and not self.recurring(record)[0]
 
     def could_be_names(self, record: Record) -> bool:
-        """New words, over all the figures or after a blank first cell."""
+        """New words, over all the figures or after a blank first cell. Where all is text, it takes
+        a gap that the other rows do not have."""
         if record.filled < 2 or any(map(is_figure, record.cells[:SAMPLED_COLUMNS])):
             return False
         covered = self.over_figures(record)[0] == sum(self.typed[: len(record.cells)])
-        return (
-            any(self.typed) and (covered or not record.cells[0]) and not self.recurring(record)[0]
+        stands_out = any(self.typed) or (
+            record.gap_above is not None and any(row.gap_above is None for row in self.records)
+        )
+        return stands_out and (covered or not record.cells[0]) and not self.recurring(record)[0]
+
+    def could_be_odd_row(self, record: Record) -> bool:
+        """Words over figures prove little if other rows have them too, or if there is just one,
+        beside a label where every row has its own: `Ann,absent`."""
+        own = sum(record.cells == other.cells for other in self.records)
+        return any(cells[cell] > own for cell, cells in self._columns(record, typed=True)) or (
+            record.filled == 2
+            and any(cells.total() == len(cells) for _, cells in self._columns(record, typed=False))
         )
 
     def _figures_are_names(self, record: Record) -> bool:

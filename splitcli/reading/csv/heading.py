@@ -109,13 +109,17 @@ def _is_label_as_header(first: Record, second: Record, body: Body) -> bool:
 
 
 def _opens_anew(above: list[Record], line: Record, below: Body) -> bool:
-    """Whether `line` has names over the figures below it, and what is above its gap is neither
-    their header alone nor mostly their rows. Without a header, it takes three of those."""
+    """Whether `line` has names for the rows below it, and what is above its gap is not mostly such
+    rows. Without a header, it takes three of those. Over text alone, only labels go: `By:,Ann`."""
     if not (below.could_be_names(line) and _names_every_column(line, below)):
         return False
+    if not any(below.typed):
+        return all(upper.first.endswith(":") and below.is_prose(upper) for upper in above)
     has_header = _names_every_column(above[0], below)
     if not (rows := above[has_header:]):
-        return below.over_figures(above[0])[1] > 0
+        is_underlined = sum(map(bool, line.gap_above or ())) > 1
+        is_row = is_underlined or below.could_be_odd_row(line)
+        return not is_row or below.over_figures(above[0])[1] > 0
     return 2 * sum(map(below.could_hold, rows)) <= len(rows) or (len(rows) < 3 and not has_header)
 
 
@@ -141,7 +145,7 @@ def _gives_way(upper: Record, line: Record, body: Body) -> bool:
     # A survey's second header row is fuller than its first, but leaves the first column out.
     sparse = 2 * upper.filled <= line.filled and (line.cells[0] or not upper.cells[0])
     misfit = upper.reach > body.widest or len(upper.cells) < len(line.cells) or body.is_prose(upper)
-    if line.reach < 2 or _is_row(upper, body) or not (upper.filled == 1 or sparse or misfit):
+    if not (upper.filled == 1 or sparse or misfit) or line.reach < 2 or _is_row(upper, body):
         return False
     # Only periods under a blank corner outrank a line that could be the header.
     periods = not line.cells[0] and not any(map(is_word, line.cells))

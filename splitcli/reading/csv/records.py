@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock
 
 from splitcli.reading.csv.quoting import Dialect
@@ -17,39 +17,39 @@ SAMPLE_LINES = 200
 SAMPLE_BYTES = 1 << 18
 FEWEST_LINES = 12
 _LIMIT_LOCK = Lock()
-_STROKES = re.compile(r"[-=_+:]{2,}")
+_STROKE = "-=_+:"
+_STROKES = re.compile(f"[{_STROKE}]{{2,}}")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Record:
     cells: list[str]  # without outer spaces
     start: int
     stop: int
     opening: str  # its first character
     spaced: bool  # its separators could be a sentence's punctuation
+    gap_above: list[str] | None = field(compare=False)  # the cells of that blank line or ruler
+    # Worked out once, as every rule asks for them, in each of a folder's thousands of files.
+    filled: int = field(init=False)
+    first: str = field(init=False)
+    is_gap: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.filled = len(self.cells) - self.cells.count("")
+        self.first = next(filter(None, self.cells), "")
+        self.is_gap = not self.first or (self.first[0] in _STROKE and self._is_ruler())
 
     @property
     def quoted(self) -> bool:
         return self.opening == '"'
 
     @property
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-    @property
     def reach(self) -> int:
         """The number of cells up to the last filled one."""
         return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
 
-    @property
-    def first(self) -> str:
-        return next(filter(None, self.cells), "")
-
-    @property
-    def is_gap(self) -> bool:
-        """A blank line or a ruler, but not a row of markers such as `--,--`."""
-        if not self.first or not _STROKES.fullmatch(self.first):
-            return not self.first
+    def _is_ruler(self) -> bool:
+        """A row of markers such as `--,--` is none."""
         filled = set(self.cells) - {""}
         framed = len(self.cells) == 1 or self.opening == "|"
         drawn = not filled & MARKERS or max(map(len, filled)) > 3 or framed
@@ -81,21 +81,22 @@ def split_records(lines: list[bytes], start: int, dialect: Dialect, encoding: st
     tidy = dialect.tidied(b"".join(lines)).splitlines(keepends=True)
     texts = [line.decode(encoding, "replace") for line in tidy]
     reader = csv.reader(texts, delimiter=dialect.sep, escapechar=dialect.escape)
-    records, done = [], 0
+    records, done, gap = [], 0, None
     for cells in reader:
         stop = start + sum(map(len, lines[done : reader.line_num]))
         opening, spaced = texts[done][:1], dialect.is_spaced(texts[done])
-        records.append(Record(list(map(str.strip, cells)), start, stop, opening, spaced))
-        start, done = stop, reader.line_num
+        records.append(
+            line := Record(list(map(str.strip, cells)), start, stop, opening, spaced, gap)
+        )
+        start, done, gap = stop, reader.line_num, line.cells if line.is_gap else None
     return records
 
 
 def after_gaps(records: list[Record]) -> set[int]:
     """Where the records start that follow a gap, if gaps are few enough to set them apart."""
-    gaps = {record.stop for record in records if record.is_gap}
-    starts = [record.start for record in records if not record.is_gap]
-    parted = gaps.intersection(starts[1:])
-    return parted if len(parted) < max(len(starts) - 2, 2) else set()
+    lines = [record for record in records if not record.is_gap]
+    parted = {line.start for line in lines[1:] if line.gap_above is not None}
+    return parted if len(parted) < max(len(lines) - 2, 2) else set()
 
 
 def usual_width(records: list[Record]) -> tuple[int, int]:
