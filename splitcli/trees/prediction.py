@@ -11,7 +11,7 @@ from splitcli.errors import SplitError
 from splitcli.partitions.threads import stage
 from splitcli.table.table import Table
 from splitcli.trees.model import TreeModel
-from splitcli.trees.predictor import find_inputs, leaf_of_each_row
+from splitcli.trees.predictor import find_inputs, find_verbatim, leaf_of_each_row
 from splitcli.util.arrays import Array
 from splitcli.util.names import unique_names
 from splitcli.util.structs import struct
@@ -44,16 +44,21 @@ def predicted_leaves(
 ) -> Iterator[tuple[Array, pd.DataFrame]]:
     """For each partition, its rows' leaves and the columns to keep. `unseen` is added to."""
     stage("Predicting")
-    predict = partial(_predict, tree, find_inputs(tree.kinds, table), list(keep))
+    inputs, verbatim = find_inputs(tree.kinds, table), find_verbatim(tree, table)
+    predict = partial(_predict, tree, inputs, verbatim, list(keep))
     for leaves, own, kept in table.frames.stream(predict):
         unseen.update(own)
         yield leaves, kept
 
 
 def _predict(
-    tree: TreeModel, inputs: dict[int, str], keep: list[int], frame: pd.DataFrame
+    tree: TreeModel,
+    inputs: dict[int, str],
+    verbatim: dict[str, int],
+    keep: list[int],
+    frame: pd.DataFrame,
 ) -> tuple[Array, Counter[str], pd.DataFrame]:
-    return *leaf_of_each_row(tree, inputs, frame), frame.iloc[:, keep]
+    return *leaf_of_each_row(tree, inputs, frame, verbatim), frame.iloc[:, keep]
 
 
 def output_names(kept: Sequence[str], said: pd.DataFrame) -> list[str]:

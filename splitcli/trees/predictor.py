@@ -1,9 +1,11 @@
 """Send new rows down a tree."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.errors import SplitError
+from splitcli.reading.precision import EXACT_INTEGERS
 from splitcli.table.columns import Column, Kind
 from splitcli.table.rules import Rule
 from splitcli.table.spelling import by_folded, folded
@@ -84,21 +87,58 @@ def _case_matters(tree: TreeModel) -> set[str]:
     return open_ended.difference(tree.conventions.folded).union(tree.conventions.as_written)
 
 
-def _refuse_rounded(rule: Rule, column: Column, rows: Array) -> None:
-    """Beside a decimal, long integers become floats. Only one that lands on a threshold between
-    such integers could have changed sides."""
-    for threshold in (rule.above, rule.at_most):
-        if not isinstance(threshold, int) or abs(threshold) < 2**53:
-            continue
-        if column.values.dtype.kind == "f" and float(threshold) in column.values[rows]:
-            raise SplitError(
-                f"column {quoted(rule.feature)} mixes long integers with other numbers, so they "
-                f"are rounded, and the tree splits at {threshold}. Predict those rows apart."
-            )
+def _long_cuts(rule: Rule) -> list[int]:
+    """Its thresholds between integers that floats do not keep apart."""
+    limits = (rule.above, rule.at_most)
+    return [limit for limit in limits if isinstance(limit, int) and abs(limit) >= EXACT_INTEGERS]
+
+
+def needed_verbatim(tree: TreeModel) -> list[str]:
+    """The columns to read as written too: beside a decimal, long integers become floats."""
+    rules = (node.rule for node in tree.nodes if node.rule)
+    return sorted({rule.feature for rule in rules if _long_cuts(rule)})
+
+
+def find_verbatim(tree: TreeModel, table: Table) -> dict[str, int]:
+    """Where those are in the table's frames, if it has them."""
+    return {
+        name: len(table.names) + table.verbatim.index(own)
+        for name in needed_verbatim(tree)
+        for own in matches(name, table.verbatim)
+    }
+
+
+def _ceiling(cell: str, rounded: float) -> int:
+    """The float gives the sign and the size, so the cell's marks and symbols do not matter."""
+    if re.search(r"[\d.][eE][-+]?\d", cell):  # It was a float already.
+        return int(rounded)
+    digits = Decimal(f"{'-' * (rounded < 0)}0.{re.sub('[^0-9]', '', cell).lstrip('0')}")
+    return math.ceil(Decimal(f"{digits}e{round(math.log10(rounded / float(digits)))}"))
+
+
+def _selected(rule: Rule, column: Column, rows: Array, written: pd.Series | None) -> Array:
+    """Only a float that lands on a threshold can have been rounded to the wrong side of it."""
+    passes = rule.select(column, rows)
+    if column.values.dtype.kind != "f" or not (cuts := _long_cuts(rule)):
+        return passes
+    tied = np.isin(column.values[rows], np.array(cuts, float))
+    if not len(doubtful := rows[tied]):
+        return passes
+    if written is None:
+        raise SplitError(
+            f"column {quoted(rule.feature)} mixes long integers with other numbers, so they "
+            f"are rounded, and the tree splits at {cuts[0]}. Predict those rows apart."
+        )
+    exact = list(map(_ceiling, written.iloc[doubtful], column.values[doubtful].tolist()))
+    passes[tied] = rule.select(replace(column.take(doubtful), values=np.array(exact, object)))
+    return passes
 
 
 def leaf_of_each_row(
-    tree: TreeModel, inputs: dict[int, str], frame: pd.DataFrame
+    tree: TreeModel,
+    inputs: dict[int, str],
+    frame: pd.DataFrame,
+    verbatim: dict[str, int] | None = None,
 ) -> tuple[Array, Counter[str]]:
     """Also how many rows of each column had a level that their node never saw."""
     found, cased = columns_of(inputs, frame), _case_matters(tree)
@@ -106,6 +146,7 @@ def leaf_of_each_row(
         name: conformed(name, found[name], kind, tree.levels_by_feature[name], name not in cased)
         for name, kind in tree.kinds.items()
     }
+    written = {name: frame.iloc[:, at] for name, at in (verbatim or {}).items()}
     leaf = np.zeros(len(frame), np.intp)
     unseen = {name: np.zeros(len(frame), bool) for name, c in columns.items() if c.levels}
     stack = [(0, np.arange(len(frame)))]
@@ -119,8 +160,7 @@ def leaf_of_each_row(
         column, default = columns[node.feature], tree.default_child(node)
         for child in node.children:
             if child != default and (rule := tree.nodes[child].rule):
-                _refuse_rounded(rule, column, rows)
-                claimed = rule.select(column, rows)
+                claimed = _selected(rule, column, rows, written.get(node.feature))
                 stack.append((child, rows.compress(claimed)))
                 rows = rows.compress(~claimed)
         stack.append((default, rows))

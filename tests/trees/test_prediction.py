@@ -1,5 +1,6 @@
 import io
 import json
+import random
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,6 +90,21 @@ def test_predict_matches_other_spellings_and_counts_unseen_levels():
     cli("tree", saved("k,y\n" + "TRUE,a\n1,b\nx,c\nx,c\n" * 2), "-t", "y", "--save", "model.json")
     outcome = cli("predict", "model.json", saved("k\nTrue\n1.0\nnew\n", "new.csv"))
     assert outcome.out.split() == ["prediction", "a", "b", "c"] and '1 row of "k"' in outcome.err
+
+
+@pytest.mark.parametrize("start", [2**53 - 3, -(2**53) - 9, 10**17 - 6, -(10**18) - 6, 2**63 - 20])
+@pytest.mark.parametrize("spelling", ["{}", "{:,}", "${}.00"])
+def test_long_integers_beside_a_decimal_are_routed_exactly(start, spelling):
+    codes = {start + at: f"c{at}" for at in range(12)}
+    old = pd.DataFrame({"x": list(codes), "y": list(codes.values())})
+    cli("tree", saved(old), "-t", "y", "--raw", "--max-depth", 20, "--save", "model.json")
+    cells = [(spelling.format(code), label) for code, label in codes.items()]
+    # Halfway up to the next integer is past the cut.
+    cells += [(f"{start + 4 + (start < 0)}.5", "c5"), ("1.5", "c0" if start > 0 else "c11")]
+    random.Random(0).shuffle(cells)
+    new = pd.DataFrame(cells, columns=["x", "y"])
+    outcome = cli("predict", "model.json", saved(new, "new.csv"), "--keep", "x")
+    assert list(pd.read_csv(io.StringIO(outcome.out))["prediction"]) == list(new["y"])
 
 
 def test_the_test_report_counts_what_predict_gets_right():
