@@ -1,6 +1,7 @@
 """Decide what is being predicted, and refuse a target or weights that cannot serve."""
 
 from contextlib import suppress
+from decimal import ROUND_UP, Context
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,8 @@ from splitcli.criteria.base import Criterion, Task
 from splitcli.dataset.features import Feature
 from splitcli.errors import SplitError
 from splitcli.options import SplitOptions
-from splitcli.partitions.base import Partitions
+from splitcli.partitions.base import Partitions, added
+from splitcli.stats.fixed_point import MOST_WEIGHT_OVER_LIGHTEST
 from splitcli.table.columns import Column, Kind
 from splitcli.table.summary import ColumnSummary
 from splitcli.table.table import Columns
@@ -104,6 +106,28 @@ def check_weight_span(name: str, summary: ColumnSummary) -> None:
         )
 
 
+def check_weight_total(name: str, parts: Partitions[Columns], usable: RowFilter) -> None:
+    total = parts.fold(partial(_total_weight, name, usable), added)
+    least = total / MOST_WEIGHT_OVER_LIGHTEST
+    if too_light := parts.fold(partial(_count_lighter, name, usable, least), added):
+        # Rounded up to two digits, so that the remedy works as printed.
+        floor = float(Context(prec=2, rounding=ROUND_UP).create_decimal(least))
+        raise SplitError(
+            f"the weight column {quoted(name)} adds up to {total:g}, over "
+            f"{MOST_WEIGHT_OVER_LIGHTEST:g} times the weight of {counted(too_light, 'row')}, so "
+            f"gains would lose their digits. Set the weights under {floor:g} to 0, or cap the "
+            "heaviest."
+        )
+
+
+def _total_weight(name: str, usable: RowFilter, columns: Columns) -> float:
+    return float(columns[name].values[usable(columns)].sum(dtype=np.float64))
+
+
+def _count_lighter(name: str, usable: RowFilter, least: float, columns: Columns) -> int:
+    return int(np.count_nonzero(columns[name].values[usable(columns)] < np.float64(least)))
+
+
 def describe_target(
     feature: Feature,
     parts: Partitions[Columns],
@@ -112,6 +136,8 @@ def describe_target(
     weightless: int,
 ) -> Target:
     """`weightless` rows have a target, but were left out for their weight of 0."""
+    if usable.weight is not None:
+        check_weight_total(usable.weight, parts, usable)
     name, summary = quoted(feature.name), feature.summary
     if feature.kind is Kind.DATETIME:
         raise SplitError(f"the target {name} holds dates. Choose a column of classes or numbers.")

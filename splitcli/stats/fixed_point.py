@@ -27,6 +27,10 @@ _OFF_ROUND = 2**0.5
 # moves a share by far less than a tie; and while its mean is this many deviations from the centre.
 ROW_BITS = 38
 OFF_CENTRE = 1.0
+# The table's weight fills at least 2**60.5 steps, and no node's scale is coarser. Within this
+# ratio the lightest row has 400,000 steps, so rounding moves a weight by at most WEIGHT_ERROR.
+MOST_WEIGHT_OVER_LIGHTEST = 4e12
+WEIGHT_ERROR = MOST_WEIGHT_OVER_LIGHTEST / 2**61.5
 
 
 @struct
@@ -112,7 +116,7 @@ class Quantizer:
     def quantize(self, node: Array, target: Array, weight: Array | None) -> QuantizedRows:
         weights = squared_weights = None
         if weight is not None and self.weight_factor is not None and self.square_factor is not None:
-            weights = np.ceil(weight * self.weight_factor.take(node)).astype(np.int64)
+            weights = np.rint(weight * self.weight_factor.take(node)).astype(np.int64)
             scaled = weights * self.square_factor.take(node)
             squared_weights = np.rint(np.square(scaled)).astype(np.int64)
         if self.centre is not None and self.factor is not None:
@@ -159,8 +163,10 @@ class Quantizer:
         if self.centre is None or self.factor is None:
             return None
         reach = np.maximum([self.centre - totals.low, totals.high - self.centre], 0) * self.factor
+        if self.weight_factor is not None:
+            reach *= (1 + 2 * WEIGHT_ERROR) / self.weight_factor  # a weight may be rounded down
         # The 1 allows for rounding a row to an integer.
-        return 1 + (reach if self.weight_factor is None else reach / self.weight_factor)
+        return 1 + reach
 
     def sums(self, stats: Array) -> Stats:
         """Add up the strata of a histogram, (statistics, strata, ...)."""

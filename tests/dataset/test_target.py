@@ -44,3 +44,16 @@ def test_a_refusal_names_what_is_wrong_with_the_weights(weights, words):
     frame = pd.DataFrame({"x": [1, 2, 3], "w": weights, "y": list("aba")})
     with pytest.raises(splitcli.SplitError, match=words):
         splitcli.rank(frame, "y", weight="w")
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int32"])
+def test_weights_too_light_for_their_total_are_refused_with_a_remedy_that_works(dtype):
+    weights = pd.Series([1, 2, 3] + [10**9] * 10_000, dtype=dtype)
+    frame = pd.DataFrame({"x": weights.index % 3, "w": weights, "y": weights.index % 2})
+    words = r'"w" adds up to 1e\+13.*weight of 2 rows.*under 2.6 to 0'
+    with pytest.raises(splitcli.SplitError, match=words):
+        splitcli.rank(frame, "y", weight="w")
+    mended = frame.assign(w=weights.where(weights >= 2.6, 0))
+    assert splitcli.rank(mended, "y", weight="w").node.rows == 10_001
+    unlabelled = frame.assign(y=frame["y"].where(frame.index > 1))
+    assert splitcli.rank(unlabelled, "y", weight="w").node.rows == 10_001
