@@ -17,7 +17,13 @@ from splitcli.table.columns import Kind
 from splitcli.table.summary import summarise_columns
 from splitcli.table.table import Table, columns_of
 from splitcli.trees.model import Evaluation, TreeModel
-from splitcli.trees.predictor import conformed, find_inputs, leaf_of_each_row, unseen_notes
+from splitcli.trees.predictor import (
+    conformed,
+    find_inputs,
+    find_verbatim,
+    leaf_of_each_row,
+    unseen_notes,
+)
 from splitcli.util.arrays import Array
 from splitcli.util.text import listed, number_text, quoted
 
@@ -39,7 +45,8 @@ def tested(tree: Model, data: Any) -> Model:
         )
     names = [usable.target, weight, *(table.find(rule.feature) for rule in problem.where)]
     others = {table.positions[name]: name for name in names if name is not None}
-    outcome = partial(_outcome, tree, find_inputs(tree.kinds, table), others, usable)
+    inputs, verbatim = find_inputs(tree.kinds, table), find_verbatim(tree, table)
+    outcome = partial(_outcome, tree, inputs, verbatim, others, usable)
     merge = partial(merge_each, _merge)
     (rows, without_target), unseen, found = table.frames.fold(outcome, merge)
     if not rows:
@@ -55,6 +62,7 @@ def tested(tree: Model, data: Any) -> Model:
 def _outcome(
     tree: TreeModel,
     inputs: dict[int, str],
+    verbatim: dict[str, int],
     others: dict[int, str],
     usable: RowFilter,
     frame: pd.DataFrame,
@@ -65,7 +73,7 @@ def _outcome(
     for rule in tree.problem.where:
         column = columns[rule.feature]
         chosen &= rule.select(column.as_levels() if rule.levels else column)
-    leaf, unseen = leaf_of_each_row(tree, inputs, frame)
+    leaf, unseen = leaf_of_each_row(tree, inputs, frame, verbatim)
     leaf, target = leaf[chosen], columns[usable.target]
     weight = None if usable.weight is None else columns[usable.weight].values[chosen] * 1.0
     counts = np.array([len(leaf), target.missing.sum()])

@@ -135,10 +135,7 @@ def _selected(rule: Rule, column: Column, rows: Array, written: pd.Series | None
 
 
 def leaf_of_each_row(
-    tree: TreeModel,
-    inputs: dict[int, str],
-    frame: pd.DataFrame,
-    verbatim: dict[str, int] | None = None,
+    tree: TreeModel, inputs: dict[int, str], frame: pd.DataFrame, verbatim: dict[str, int]
 ) -> tuple[Array, Counter[str]]:
     """Also how many rows of each column had a level that their node never saw."""
     found, cased = columns_of(inputs, frame), _case_matters(tree)
@@ -146,7 +143,7 @@ def leaf_of_each_row(
         name: conformed(name, found[name], kind, tree.levels_by_feature[name], name not in cased)
         for name, kind in tree.kinds.items()
     }
-    written = {name: frame.iloc[:, at] for name, at in (verbatim or {}).items()}
+    written = {name: frame.iloc[:, at] for name, at in verbatim.items()}
     leaf = np.zeros(len(frame), np.intp)
     unseen = {name: np.zeros(len(frame), bool) for name, c in columns.items() if c.levels}
     stack = [(0, np.arange(len(frame)))]

@@ -334,12 +334,12 @@ def test_no_other_row_changes_the_prediction_of_a_long_code(other):
     assert found == [("a",), ("b",)]
 
 
-def test_integers_that_were_rounded_onto_a_threshold_are_not_predicted():
+def test_integers_that_were_rounded_onto_a_threshold_keep_their_side():
     codes = ["9007199254740992", "9007199254740993"]
     grow("--raw", x=codes, y=["a", "b"])
     assert predictions(x=[*codes, "-1"]) == ["a", "b", "a"]
     assert predictions(x=["1.5", "9107199254740993"]) == ["a", "b"]
-    assert refused(cli("predict", "model.json", write("new.csv", x=[*codes, "1.5"])), "rounded")
+    assert predictions(x=[*codes, "1.5"]) == ["a", "b", "a"]
 
 
 @pytest.mark.parametrize("filler", ["1", " ", "1,", "1 ", "-", "1e"])

@@ -103,8 +103,10 @@ def test_long_integers_beside_a_decimal_are_routed_exactly(start, spelling):
     cells += [(f"{start + 4 + (start < 0)}.5", "c5"), ("1.5", "c0" if start > 0 else "c11")]
     random.Random(0).shuffle(cells)
     new = pd.DataFrame(cells, columns=["x", "y"])
-    outcome = cli("predict", "model.json", saved(new, "new.csv"), "--keep", "x")
-    assert list(pd.read_csv(io.StringIO(outcome.out))["prediction"]) == list(new["y"])
+    outcome = cli("predict", "model.json", saved(new, "new.csv"), "--keep", "y")
+    assert outcome.out.split() == ["y,prediction", *(f"{label},{label}" for label in new["y"])]
+    options = ("-t", "y", "--raw", "--max-depth", 20, "--test", "new.csv", "-f", "json")
+    assert cli("tree", saved(old), *options).json["test"]["measures"]["accuracy"] == 1
 
 
 def test_the_test_report_counts_what_predict_gets_right():

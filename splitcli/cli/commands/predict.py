@@ -39,17 +39,20 @@ def command(
     from splitcli.render.formats.csv import prediction_csv
     from splitcli.render.formats.predictions import prediction_jsonl, prediction_parquet
     from splitcli.trees.prediction import Extras, outcomes, output_names, predicted_leaves
-    from splitcli.trees.predictor import unseen_notes
+    from splitcli.trees.predictor import needed_verbatim, unseen_notes
+    from splitcli.util.names import split_names
 
     tree = api.load_tree(model)
     said = outcomes(tree, Extras(proba, rule))
     with session.working(bar=session.output is not None or not sys.stdout.isatty()):
-        expected = replace(Expected.of(tree), verbatim=keep or (), keep_empty_rows=True)
+        verbatim = [*(keep or ()), *needed_verbatim(tree)]
+        expected = replace(Expected.of(tree), verbatim=verbatim, keep_empty_rows=True)
         table = session.read(files, expected)
-        kept = range(len(table.names), len(table.names) + len(table.verbatim))
+        names = table.verbatim[: len(split_names(keep or (), table.verbatim))]
+        kept = range(len(table.names), len(table.names) + len(names))
         unseen: Counter[str] = Counter()
         parts = predicted_leaves(tree, table, kept, unseen)
-        rows = (output_names(table.verbatim, said), said, parts)
+        rows = (output_names(names, said), said, parts)
         if format == "parquet":
             send(prediction_parquet(*rows), session.output)
         else:

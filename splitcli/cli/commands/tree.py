@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from splitcli.cli import flags
 from splitcli.cli.session import Session, require_target
 from splitcli.errors import SplitError
@@ -39,12 +41,13 @@ def command(
 
     from splitcli import api
     from splitcli.reading.reader import Expected
+    from splitcli.trees.predictor import needed_verbatim
 
     with session.working():
         table = session.read(files, once=True)
         tree = api.grow(table, **splitting.keywords(), **shape.keywords())
         if test is not None:
-            expected = Expected.after(table, tree.levels)
+            expected = replace(Expected.after(table, tree.levels), verbatim=needed_verbatim(tree))
             tree = tree.tested(session.read([test], expected))
         session.note(tree.notes)
     if save is not None:

@@ -216,7 +216,9 @@ def _layout(
     header = heading.header
     distinctive = header.cells if header and not heading.body.recurring(header)[0] else ()
     sample = [row for row in heading.rows[:40] if row.filled > 1] or heading.rows[:40]
-    written = b"".join(source.read(r.start, r.stop) for r in (header, *sample) if r)
+    shown = [record for record in (header, *sample) if record]
+    text = source.read(start := shown[0].start, shown[-1].stop)
+    written = b"".join(text[record.start - start : record.stop - start] for record in shown)
     return CsvLayout(
         dialect,
         encoding,
