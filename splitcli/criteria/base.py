@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from splitcli.util.arrays import Array
     from splitcli.util.figures import Notation
 
+# Past this `unit`, 1 ÷ impurity, rounding the weight of the largest class would blur the gains.
+NEARLY_PURE = 1e4
+
 
 class Task(StrEnum):
     CLASSIFICATION = "classification"

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from splitcli.criteria.base import Criterion, Task
+from splitcli.criteria.base import NEARLY_PURE, Criterion, Task
 from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.util.arrays import Array, batches
 from splitcli.util.figures import Notation
@@ -24,18 +25,24 @@ class Entropy(Criterion):
     label = "Entropy"
 
     def impurity(self, stats: NodeStats) -> Array:
-        return entropy_terms(stats.proportions).sum(axis=0)
+        proportions = stats.proportions
+        # A proportion near 1 has lost the digits that the other classes still have.
+        most = proportions > 0.5
+        others = (proportions * ~most).sum(axis=0).clip(max=0.5)
+        of_most = proportions * (np.log1p(-others) / -math.log(2))
+        return np.where(most, of_most, entropy_terms(proportions)).sum(axis=0)
 
     def cut_terms(
         self, parts: Array, weight: Array, all_parts: Array, all_weight: Array, unit: Array
     ) -> Array:
+        divergence = partial(_divergence, centred=unit.max(initial=0) > NEARLY_PURE)
         rest = all_weight - weight
-        terms = _divergence(parts, weight, all_parts, all_weight)
-        terms += _divergence(all_parts - parts, rest, all_parts, all_weight)
+        terms = divergence(parts, weight, all_parts, all_weight)
+        terms += divergence(all_parts - parts, rest, all_parts, all_weight)
         if len(parts) == 1:
             others, all_others = weight - parts, all_weight - all_parts
-            terms += _divergence(others, weight, all_others, all_weight)
-            terms += _divergence(all_others - others, rest, all_others, all_weight)
+            terms += divergence(others, weight, all_others, all_weight)
+            terms += divergence(all_others - others, rest, all_others, all_weight)
         terms *= unit / (math.log(2) * all_weight)
         return terms
 
@@ -80,14 +87,22 @@ def entropy_formula(counts: Sequence[float]) -> str:
     return "-" + " - ".join(fraction_terms("{0}·log₂{0}", counts))
 
 
-def _divergence(parts: Array, weight: Array, all_parts: Array, all_weight: Array) -> Array:
-    """part × log(part ÷ what the node's proportions would give this much weight)."""
+def _divergence(
+    parts: Array, weight: Array, all_parts: Array, all_weight: Array, centred: bool = True
+) -> Array:
+    """part × log(part ÷ what the node's proportions would give this much weight).
+
+    `centred` takes off the part's excess over that. The excesses of a split add up to 0, and
+    the rounding of a ratio near 1 goes with them.
+    """
     found = parts.astype(float)
+    expected = weight * (all_parts / all_weight) + _TINY
     ratio = found + _TINY
-    ratio /= weight * (all_parts / all_weight) + _TINY
+    ratio /= expected
+    excess = (ratio - 1) * expected if centred else None
     np.log(ratio, out=ratio)
     ratio *= found
-    return ratio
+    return ratio if excess is None else ratio - excess
 
 
 def _expected_divergence(size: Array, proportion: Array) -> Array:

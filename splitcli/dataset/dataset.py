@@ -12,7 +12,7 @@ from splitcli.dataset.features import Feature
 from splitcli.dataset.target import (
     RowFilter,
     Target,
-    check_weight_span,
+    check_weight_total,
     check_weights,
     describe_target,
 )
@@ -223,7 +223,7 @@ def _usable_summary(
     if not summary[usable.target].rows:
         raise SplitError(f"every weight in {quoted(usable.weight)} is 0. Give some rows weight.")
     check_weights(usable.weight, summary[usable.weight])
-    check_weight_span(usable.weight, summary[usable.weight])
+    check_weight_total(usable.weight, parts, usable)
     return summary
 
 

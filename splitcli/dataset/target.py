@@ -26,8 +26,6 @@ MAX_CLASSES = 1000
 FEW_WHOLE_NUMBERS = 10
 # Squares of sums of these stay within the range of a float.
 LARGEST, SMALLEST = 1e100, 1e-100
-# The search's sums share one scale in a node, on which rows any lighter would lose their digits.
-WIDEST_WEIGHT_SPAN = 1e9
 
 Label = str | int | float | bool
 
@@ -95,21 +93,15 @@ def check_weights(name: str, summary: ColumnSummary) -> None:
     raise SplitError(f"the weight column {quoted(name)} {fault}. {remedy}.")
 
 
-def check_weight_span(name: str, summary: ColumnSummary) -> None:
-    assert summary.extremes is not None
-    low, high = summary.extremes.tolist()
-    if high > low * WIDEST_WEIGHT_SPAN:
-        raise SplitError(
-            f"the weight column {quoted(name)} runs from {low:g} to {high:g}, and splits are exact "
-            f"only within a factor of {WIDEST_WEIGHT_SPAN:,.0f}. Cap the heaviest weights, or set "
-            f"those under {high / WIDEST_WEIGHT_SPAN:g} to 0."
-        )
-
-
 def check_weight_total(name: str, parts: Partitions[Columns], usable: RowFilter) -> None:
     total = parts.fold(partial(_total_weight, name, usable), added)
     least = total / MOST_WEIGHT_OVER_LIGHTEST
-    if too_light := parts.fold(partial(_count_lighter, name, usable, least), added):
+    too_light, light = (
+        parts.fold(partial(_count_lighter, name, usable, limit), added)
+        for limit in (least, 1000 * least)
+    )
+    # Weights that spread down to 0 always leave a few such rows, and the next lightest drown them.
+    if 10 * too_light > light:
         # Rounded up to two digits, so that the remedy works as printed.
         floor = float(Context(prec=2, rounding=ROUND_UP).create_decimal(least))
         raise SplitError(
@@ -136,8 +128,6 @@ def describe_target(
     weightless: int,
 ) -> Target:
     """`weightless` rows have a target, but were left out for their weight of 0."""
-    if usable.weight is not None:
-        check_weight_total(usable.weight, parts, usable)
     name, summary = quoted(feature.name), feature.summary
     if feature.kind is Kind.DATETIME:
         raise SplitError(f"the target {name} holds dates. Choose a column of classes or numbers.")

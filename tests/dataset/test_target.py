@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import saved
@@ -36,7 +37,7 @@ def test_a_blank_weight_is_refused():
         ([1e300] * 3, r"holds 1e\+300. Rescale"),
         ([1e-300] * 3, "holds 1e-300. Rescale"),
         ([1, 1, float("inf")], "holds inf. Give every row a finite"),
-        ([1, 1, 1e15], r'"w" runs from 1 to 1e\+15.*under 1e\+06 to 0'),
+        ([1, 1, 1e15], r'"w" adds up to 1e\+15.*under 260 to 0'),
         ([1, 0, 1], 'always "a" outside the 1 row of weight 0'),
     ],
 )
@@ -57,3 +58,13 @@ def test_weights_too_light_for_their_total_are_refused_with_a_remedy_that_works(
     assert splitcli.rank(mended, "y", weight="w").node.rows == 10_001
     unlabelled = frame.assign(y=frame["y"].where(frame.index > 1))
     assert splitcli.rank(unlabelled, "y", weight="w").node.rows == 10_001
+
+
+def test_weights_that_spread_down_to_zero_are_accepted():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.integers(0, 2, 20_000), "w": rng.lognormal(0, 4, 20_000)})
+    frame["y"] = frame["x"] ^ (rng.random(20_000) < 0.1)
+    assert frame["w"].sum() > 4e12 * frame["w"].min()
+    counts = frame.pivot_table("w", "x", "y", "sum").to_numpy()
+    gain = 2 * np.linalg.det(counts) ** 2 / counts.sum(axis=1).prod() / counts.sum() ** 2
+    assert splitcli.rank(frame, "y", weight="w").features[0].gain == pytest.approx(gain, rel=1e-9)

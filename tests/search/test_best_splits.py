@@ -9,7 +9,7 @@ from oracle import Oracle
 from tables import random_table
 
 import splitcli
-from splitcli.dataset.target import WIDEST_WEIGHT_SPAN
+from splitcli.stats.fixed_point import MOST_WEIGHT_OVER_LIGHTEST
 from splitcli.table.columns import column_of
 
 # One process runs these, so that each case's routes share the oracle's answers.
@@ -120,7 +120,9 @@ def test_the_widest_span_of_weights_still_gives_the_best_splits(criterion, heavy
     frame = frame.reset_index(drop=True)
     is_heavy = frame.index == 3 if heavy == "one row" else frame["y"] == frame["y"].mode()[0]
     frame["w"] = np.where(
-        is_heavy, WIDEST_WEIGHT_SPAN, np.random.default_rng(0).uniform(1, 2, len(frame))
+        is_heavy,
+        MOST_WEIGHT_OVER_LIGHTEST / (is_heavy.sum() + 1),
+        np.random.default_rng(0).uniform(1, 2, len(frame)),
     )
     options = {"criterion": criterion, "split": "binary", "weight": "w", "raw": True}
     oracle, tree = Oracle(frame, **options), splitcli.grow(frame, "y", max_depth=40, **options)

@@ -11,8 +11,15 @@ import splitcli
 from splitcli.stats.fixed_point import MOST_WEIGHT_OVER_LIGHTEST
 from splitcli.table.columns import column_of
 
-TARGETS = [("gini", 2), ("gini", 3), ("variance", 3)]
-SHAPES = ["few heavy", "log-uniform", "many light", "few light", "light in a deep node"]
+TARGETS = [("gini", 2), ("gini", 3), ("entropy", 2), ("entropy", 3), ("variance", 3)]
+SHAPES = [
+    "few heavy",
+    "log-uniform",
+    "many light",
+    "few light",
+    "light last",
+    "light in a deep node",
+]
 
 
 def uneven_table(shape, classes, rows, ratio, seed=0):
@@ -22,12 +29,14 @@ def uneven_table(shape, classes, rows, ratio, seed=0):
     y = np.where(rng.random(rows) < 0.8, x * classes // 6, rng.integers(0, classes, rows))
     weight = np.full(rows, 1.0)
     if shape == "log-uniform":
-        weight = min(ratio / rows * 10, 1e9) ** rng.random(rows)
+        weight = (ratio / rows * 10) ** rng.random(rows)
     else:
         light = {"few heavy": rows - 5, "many light": rows // 2}.get(shape, 6)
-        weight[light:] = min(ratio / (rows - light), 1e9) * rng.uniform(0.9, 1, rows - light)
+        weight[light:] = ratio / (rows - light) * rng.uniform(0.9, 1, rows - light)
         x[:6], y[:6] = [0, 0, 1, 2, 5, 5], [1, classes - 1, 1, 0, 1, 0]
         x[light:], y[light:] = rng.integers(2, 5, rows - light), 0
+        if shape == "light last":
+            x[:6] = [3, 3, 3, 5, 5, 5]
         if shape == "light in a deep node":
             y[light:] = z[light:] == 5
             z[:light] = 0
@@ -39,6 +48,8 @@ def weighted_impurity(counts, criterion):
     total = sum(counts.values())
     if criterion == "gini":
         return total - sum(count**2 for count in counts.values()) / total
+    if criterion == "entropy":
+        return sum(count * (total / count).ln() for count in counts.values()) / Decimal(2).ln()
     mean = sum(y * count for y, count in counts.items()) / total
     return sum(count * (y - mean) ** 2 for y, count in counts.items())
 
