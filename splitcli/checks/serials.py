@@ -10,11 +10,14 @@ from splitcli.table.summary import ColumnSummary
 _CALENDARS = ((19_000_101, 21_000_101), (1e9, 2.2e9), (1e12, 2.2e12))
 # A key, such as an order's number, has many values with a few rows each.
 KEY_VALUES = 100
+# Fewer words than this are as likely a fixed list, such as the countries.
+KEY_LEVELS = 250
 MOST_ROWS_PER_KEY = 5
 # A serial number that spreads this much wider, row for row, has changed its unit.
 MOST_STRETCH = 20
 # The last quarter, day of the week, month, day of the month and week.
 _CYCLES = (4, 7, 12, 28, 29, 30, 31, 52, 53)
+LONGEST_CYCLE = max(_CYCLES)
 
 
 def _calendar(low: float, high: float) -> tuple[float, float] | None:
@@ -36,6 +39,7 @@ def moves_on(feature: Feature, distinct: int) -> bool:
     rows, extremes = feature.summary.present, feature.summary.extremes
     is_key = distinct >= KEY_VALUES and rows <= MOST_ROWS_PER_KEY * distinct
     if extremes is None:
+        is_key &= distinct >= KEY_LEVELS
         return feature.kind is Kind.CATEGORICAL and (is_key or is_identifier(distinct, rows))
     if feature.kind is Kind.DATETIME:
         return True

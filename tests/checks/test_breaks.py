@@ -58,6 +58,8 @@ BREAKS = [
     ("out-of-range", "day", "1970-01-01", cells("day", 2, np.datetime64("1970-01-01"))),
     ("out-of-range", "day", "9999-12-31", cells("day", 2, np.datetime64("9999-12-31"))),
     ("out-of-range", "day", "goes back", whole("day", lambda c: c - pd.Timedelta(days=45))),
+    ("collapsed", "day", "in 100%", whole("day", lambda c: c.max())),
+    ("shift", "age", "about 7 times larger", whole("age", lambda c: c * 7)),
     ("collapsed", "age", "40 in 100%", cells("age", 100, 40)),
     ("collapsed", "refund", "0 in 100%", cells("refund", 100, 0)),
     ("collapsed", "fee", "decimals", whole("fee", np.floor)),
@@ -188,6 +190,50 @@ def test_history_allows_each_column_the_movement_that_it_has_shown(label):
     assert text == splitcli.baseline(history.sample(frac=1, random_state=0), period="month").text()
     assert splitcli.load_baseline(saved(text, "baseline.json")).text() == text
     assert "shop 1" not in text and "u600" not in text
+
+
+@pytest.mark.parametrize(
+    ("first", "rightly", "wrongly"),
+    [
+        (2010, [2016, 2030], [0, 2012, 9999]),
+        (202_407, [202_501], [0, 202_409]),
+        (7, [13, 1], [0, 99]),
+    ],
+)
+def test_a_period_may_only_move_on(first, rightly, wrongly):
+    *periods, later = (month(n, 600).assign(month=first + n) for n in range(7))
+    learnt = splitcli.baseline(pd.concat(periods), period="month")
+    for number in rightly:
+        assert splitcli.check(later.assign(month=number), baseline=learnt).passed
+    for change in (*(cells("month", 100, n) for n in wrongly), cells("month", 5, 9999)):
+        assert named(splitcli.check(change(later), baseline=learnt)) == {("out-of-range", "month")}
+
+
+@pytest.mark.parametrize("values", [(0, 1), (1, 0), ("no", "yes"), ("yes", "no"), (False, True)])
+def test_a_rare_flag_is_watched_without_a_target(values):
+    def flagged(frame):
+        return frame.assign(fraud=np.array(values)[frame["fraud"]])
+
+    learnt = splitcli.baseline(flagged(month(1)))
+    assert splitcli.check(flagged(month(2)), baseline=learnt).passed
+    (finding,) = splitcli.check(flagged(cells("fraud", 7, 1)(month(2))), baseline=learnt).findings
+    assert (finding.check, finding.feature) == ("shift", "fraud") and "to 8.04%" in finding.message
+
+
+def test_a_short_list_of_rare_levels_is_no_key():
+    old, new = month(1, 800), month(2, 800)
+    replaced = new.assign(shop=new["shop"].str.replace("shop", "store"))
+    assert splitcli.drift(old, new).passed
+    found = splitcli.check(replaced, baseline=splitcli.baseline(old))
+    assert named(found) == {("unseen-levels", "shop")}
+
+
+def test_an_allowed_change_hides_only_what_follows_from_it(baseline):
+    later, allow = month(2), "out-of-range:age"
+    report = splitcli.check(cells("age", 3, -999)(later), baseline=baseline, allow=allow)
+    assert (report.findings, report.warnings, len(report.allowed)) == ((), (), 1)
+    older = cells("age", 3, -999)(later.assign(age=later["age"] // 2 + 45))
+    assert named(splitcli.check(older, baseline=baseline, allow=allow)) == {("shift", "age")}
 
 
 def test_a_period_must_have_rows():

@@ -93,12 +93,17 @@ def judge(
     movement: dict[str, float],
     limits: Limits,
     log_alpha: float,
+    accepted: float = 0,
 ) -> Verdict | None:
-    """The first change that fails, as later ones would follow from it; or the first near miss."""
+    """The first change that fails, as later ones would follow from it; or the first near miss.
+
+    `accepted` is the value of an earlier change that the user allows, and that these may repeat.
+    """
     near = None
     for change in changes:
         if (limit := limits(change.check, column)) is None:
             limit = allowing(change.floor, movement.get(change.measure, 0))
+        limit = allowing(limit, accepted)
         if change.value <= NEAR_LIMIT * limit or limit >= 1:
             continue
         log_p, past = change.log_p(), change.value > limit + 1e-12

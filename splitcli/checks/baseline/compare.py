@@ -23,6 +23,7 @@ from splitcli.checks.baseline.changes import (
 from splitcli.checks.baseline.count import Tally, tally, with_counts
 from splitcli.checks.baseline.measures import cell_changes, moved_share, stray_words, value_changes
 from splitcli.checks.baseline.model import Baseline, ColumnBaseline, markers_in
+from splitcli.checks.baseline.ranges import period_changes
 from splitcli.checks.baseline.repeats import Repeats, every_row_copied, more_repeats, too_few_rows
 from splitcli.checks.baseline.weakening import broken_rules
 from splitcli.checks.context import Context
@@ -112,37 +113,43 @@ class Comparison:
             else:
                 comparable.append(old)
         if comparable:
-            yield from self._changes(comparable)
+            yield from self._changes(comparable, is_cut=few is not None)
 
-    def _changes(self, columns: list[ColumnBaseline]) -> Iterator[Finding]:
+    def _changes(self, columns: list[ColumnBaseline], is_cut: bool) -> Iterator[Finding]:
         baseline = self.baseline
         target = baseline.target if columns[0] is baseline.target else None
         tallies = tally(self.parts, columns, baseline.task if target else None)
         repeated, copies = self._repeated_rows()
         strength = sum(old.share**2 for old in columns)
         found: dict[str, Finding] = {}
+        changed: list[Finding] = []
         for old, new in zip(columns, tallies, strict=True):
             # The target and the strong columns matter most, so they get more of the alpha.
             weight = 0.25 if old is target else old.share**2 / (strength or 1) / 2
             log_alpha = math.log(ALPHA * (1 / len(columns) + weight)) * copies
             changes = self._column_changes(old, new, keys=repeated is None)
-            while verdict := judge(changes, old.name, old.movement, self.limits, log_alpha):
+            accepted = 0.0
+            while verdict := judge(
+                changes, old.name, old.movement, self.limits, log_alpha, accepted
+            ):
                 one = verdict.finding
-                if one.warning or self._fails(one) or one.check not in _OF_EMPTY_CELLS:
+                if one.warning or self._fails(one):
                     found[old.name], self.chances[old.name] = one, verdict.chance
                     break
-                # To accept those says nothing of the filled cells, so their changes come next.
                 yield one
+                # To accept empty cells says nothing of the filled ones.
+                if one.check not in _OF_EMPTY_CELLS:
+                    accepted = min(accepted + (one.value or 0), 1)
+                    changed.append(one)
+                    self.chances[old.name] = verdict.chance
         has_classes = target and baseline.task is Task.CLASSIFICATION
-        is_cut = too_few_rows(baseline, self.rows, self.limits)
         if has_classes and not is_cut and (last := _one_class_left(columns[0].name, tallies[0])):
             earlier = found.get(last.subject)
             found[last.subject] = earlier if earlier and not earlier.warning else last
-        failed = {name for name, finding in found.items() if not finding.warning}
+        changed += [finding for finding in found.values() if not finding.warning]
+        failed = {finding.subject for finding in changed}
         # Rows become alike when a column stops telling them apart.
-        blurred = any(
-            found[n].check in _BLURRING and (found[n].value or 0) > LARGE_SHIFT for n in failed
-        )
+        blurred = any(one.check in _BLURRING and (one.value or 0) > LARGE_SHIFT for one in changed)
         if repeated and not blurred:
             yield repeated.finding
         if target:
@@ -181,6 +188,8 @@ class Comparison:
             self.moving.add(old.name)
         task = self.baseline.task if old is self.baseline.target else None
         values = value_changes(old, new, moving and not task, task)
+        if self.baseline.period and self.baseline.period.column == old.name:
+            values = chain(period_changes(old, new), values)
         for change in chain(cell_changes(old, new, mended, markers), values):
             yield change
             if change.doubtful and change.value > 0:

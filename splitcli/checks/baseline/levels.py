@@ -78,14 +78,21 @@ def _lone_log_p(rows: Proportions) -> float:
 
 
 def class_rates(old: ColumnBaseline, new: Tally) -> Iterator[Change]:
-    """A rare class matters by its ratio: it may not double or halve."""
     for at, rule in enumerate(old.buckets):
         rows = Proportions(old.counts[at], old.filled, int(new.buckets[at]), new.filled)
-        floor = min(rows.before / (1 if rows.rise > 0 else 2), LARGE_SHIFT)
-        message = f"has a class that went from {rows.before:.2%} to {rows.now:.2%}"
-        log_p = partial(_of_any_class, rows, len(old.counts))
-        evidence = rows.text(rule.text(3))
-        yield Change(f"class {at}", "target-shift", abs(rows.rise), floor, log_p, message, evidence)
+        yield rate_change(
+            f"class {at}", "target-shift", rows, rule.text(3), "class", len(old.counts)
+        )
+
+
+def rate_change(
+    measure: str, check: str, rows: Proportions, rule: str, noun: str, classes: int
+) -> Change:
+    """A rare class matters by its ratio: it may not double or halve."""
+    floor = min(rows.before / (1 if rows.rise > 0 else 2), LARGE_SHIFT)
+    message = f"has a {noun} that went from {rows.before:.2%} to {rows.now:.2%}"
+    log_p = partial(_of_any_class, rows, classes)
+    return Change(measure, check, abs(rows.rise), floor, log_p, message, rows.text(rule))
 
 
 def _of_any_class(rows: Proportions, classes: int) -> float:

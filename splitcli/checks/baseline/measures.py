@@ -8,26 +8,34 @@ from functools import partial
 import numpy as np
 
 from splitcli.checks.baseline.changes import LARGE_SHIFT, Change, Proportions
-from splitcli.checks.baseline.count import DISTANCES, Tally, slots_of
-from splitcli.checks.baseline.levels import class_rates, level_changes, rare_level_shift, shown
-from splitcli.checks.baseline.model import COMMON_SHARE, ColumnBaseline, Profile, day_text
-from splitcli.checks.serials import in_calendar
-from splitcli.checks.significance import fisher_log_p, shift_log_p
+from splitcli.checks.baseline.count import Tally, slots_of
+from splitcli.checks.baseline.levels import (
+    class_rates,
+    level_changes,
+    rare_level_shift,
+    rate_change,
+    shown,
+)
+from splitcli.checks.baseline.model import COMMON_SHARE, ColumnBaseline, Profile
+from splitcli.checks.baseline.ranges import (
+    UNITS,
+    far_values,
+    out_of_sequence,
+    sentinel,
+    span_text,
+    value_text,
+)
+from splitcli.checks.significance import shift_log_p
 from splitcli.criteria.base import Task
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import MendedCells
 from splitcli.table.rules import Rule, name_text
-from splitcli.util.text import number_text, percent
+from splitcli.util.text import percent
 
 COLLAPSE = 0.9  # of its variety or its decimals
 SPIKE = 0.02  # of the rows, on a value that had few
 UNITS_DECADES = 0.7  # a factor of five
 UNITS_SHIFT = 0.3
-SENTINEL_GAP = 0.1  # of the known range, between it and a value outside it
-MOST_DAYS_AHEAD = 20 * 365
-RANGE_ROWS = 20
-LATEST = 0.04  # of the rows
-UNITS = "Check its source and its units"
 
 
 def cell_changes(
@@ -83,45 +91,39 @@ def value_changes(
     classes = task is Task.CLASSIFICATION
     if moving or old.follows_period:
         if profile and profile.range and not old.has_levels:
-            yield from _out_of_sequence(old, profile, new)
+            yield from out_of_sequence(old, profile, new)
+            # A batch may have one date, but no more rows than a date had.
+            if not old.follows_period and new.top > 2 * _most_of_a_value(old, profile):
+                yield from _constant(old, profile, new)
         return
     if profile and not classes:
         yield from _constant(old, profile, new)
     if old.has_levels:
         yield from level_changes(old, new)
     elif profile and profile.range:
-        yield from _sentinel(old, profile, new)
+        yield from sentinel(old, profile, new)
         yield from _units(shift, old, profile, new)
-        yield from _far_values(old, profile, new)
+        yield from far_values(old, profile, new)
         yield from _decimals(old, profile, new)
     if profile and not classes:
         yield from _spike(shift, old, profile, new)
     yield _shift(shift, old, new)
     if classes:
         yield from class_rates(old, new)
+    elif profile:
+        yield from _flag_rate(shift, old, profile, new)
     if old.has_levels:
         yield from rare_level_shift(shift, old, new)
 
 
-def _value_text(old: ColumnBaseline, value: float | str) -> str:
-    if isinstance(value, str):
-        return shown([value])
-    return day_text(value) if old.kind is Kind.DATETIME else number_text(float(f"{value:.10g}"))
-
-
-def _span(old: ColumnBaseline, low: float, high: float) -> str:
-    return " to ".join(dict.fromkeys(_value_text(old, end) for end in (low, high)))
-
-
-def _outside(old: ColumnBaseline, profile: Profile) -> str:
-    assert profile.range is not None
-    return f"{name_text(old.name)} is outside {_span(old, *profile.range)}"
+def _most_of_a_value(old: ColumnBaseline, profile: Profile) -> int:
+    return profile.top or math.ceil(COMMON_SHARE * old.filled)
 
 
 def _constant(old: ColumnBaseline, profile: Profile, new: Tally) -> Iterator[Change]:
     for value, count in new.commonest[:1]:
         rows = Proportions(old.filled - profile.top, old.filled, new.filled - count, new.filled)
-        message = f"has collapsed: {_value_text(old, value)} in {percent(1 - rows.now)}"
+        message = f"has collapsed: {value_text(old, value)} in {percent(1 - rows.now)}"
         evidence = rows.text(f"{name_text(old.name)} is not its commonest value")
         yield Change("constant", "collapsed", rows.lost, COLLAPSE, rows.log_p, message, evidence)
 
@@ -131,86 +133,6 @@ def _decimals(old: ColumnBaseline, profile: Profile, new: Tally) -> Iterator[Cha
     evidence = rows.text(f"{name_text(old.name)} has decimals")
     message = "has lost its decimals"
     yield Change("decimals", "collapsed", rows.lost, COLLAPSE, rows.log_p, message, evidence)
-
-
-def _beyond_log_p(old: ColumnBaseline, rows: Proportions, distance: float) -> float:
-    """Even in a very heavy tail, values thin out by the root of their distance, as if the old
-    table had been that much longer without meeting one. A range that rests on a few rows, as in
-    a sparse column, is no yardstick."""
-    assert old.profile is not None
-    is_known = not rows.old and old.filled - old.profile.top >= RANGE_ROWS
-    longer = math.sqrt(1 + min(distance, DISTANCES[-1])) if is_known else 1
-    return fisher_log_p(rows.old, round(rows.old_rows * longer), rows.new, rows.new_rows)
-
-
-def _sentinel(old: ColumnBaseline, profile: Profile, new: Tally) -> Iterator[Change]:
-    """One value that stands apart from the known range, and holds most of the rows outside it."""
-    assert profile.range is not None
-    low, high = profile.bounds
-    for value, count in new.commonest:
-        distance = max(low - value, value - high) / (high - low)
-        apart = distance > SENTINEL_GAP or value < 0 <= profile.range[0]
-        if apart and 2 * count > (new.below if value < low else new.above):
-            rows = Proportions(profile.infinite, old.filled, count, new.filled)
-            message = f"has {_value_text(old, value)} in {percent(rows.now)}"
-            change = Change.of_rise(
-                "sentinel", "out-of-range", rows, message, _outside(old, profile)
-            )
-            # Where values seldom repeat, that they all fell on one is as telling as a long way.
-            distance = max(distance, old.filled / max(profile.top, 1) - 1)
-            yield replace(change, log_p=partial(_beyond_log_p, old, rows, distance))
-
-
-def _far_values(old: ColumnBaseline, profile: Profile, new: Tally) -> Iterator[Change]:
-    assert profile.range is not None
-    counts = [Proportions(profile.infinite, old.filled, int(n), new.filled) for n in new.far]
-    extent = f", now from {_span(old, new.low, new.high)}" * (new.low <= new.high)
-    message = f"is far out of range in {percent(counts[0].now)}{extent}"
-    change = Change.of_rise("range", "out-of-range", counts[0], message, _outside(old, profile))
-    yield replace(
-        change, log_p=lambda: min(map(partial(_beyond_log_p, old), counts, DISTANCES)), advice=UNITS
-    )
-    if profile.range[0] >= 0:
-        yield _negative(old, new)
-
-
-def _negative(old: ColumnBaseline, new: Tally) -> Change:
-    rows = Proportions(0, old.filled, new.negative, new.filled)
-    message = f"is negative in {percent(rows.now)}, down to {_value_text(old, new.low)}"
-    return Change.of_rise("negative", "out-of-range", rows, message, f"{name_text(old.name)} < 0")
-
-
-def _out_of_sequence(old: ColumnBaseline, profile: Profile, new: Tally) -> Iterator[Change]:
-    """Dates may not go back, nor leap ahead. A counter may start again, but not below zero."""
-    assert profile.range is not None
-    first, last = profile.range
-    is_date, width = old.kind is Kind.DATETIME, last - first + 1
-    if first >= 0 and not is_date:
-        yield _negative(old, new)
-    if is_date or in_calendar(first, last):
-        rows = Proportions(0, old.filled, new.below, new.filled)
-        message = f"goes back in {percent(rows.now)}, as far as {_value_text(old, new.low)}"
-        change = Change.of_rise("back", "out-of-range", rows, message, _outside(old, profile))
-        distance = max(first - new.low, 0) / width
-        yield replace(change, log_p=partial(_beyond_log_p, old, rows, distance))
-        yield from _stale(old, new)
-    if is_date and (ahead := new.high - last) > max(MOST_DAYS_AHEAD, 10 * width):
-        rows = Proportions(0, old.filled, new.common[new.high] or int(new.far[1]), new.filled)
-        message = f"leaps ahead in {percent(rows.now)}, as far as {day_text(new.high)}"
-        change = Change.of_rise("ahead", "out-of-range", rows, message, _outside(old, profile))
-        yield replace(change, log_p=partial(_beyond_log_p, old, rows, ahead / width))
-
-
-def _stale(old: ColumnBaseline, new: Tally) -> Iterator[Change]:
-    """An earlier file, sent again, stops short of the baseline's latest dates."""
-    for at in reversed(range(len(old.cuts))):
-        before, now = sum(old.counts[at + 1 :]), int(new.buckets[at + 1 :].sum())
-        if before >= LATEST * old.filled:
-            rows = Proportions(before, old.filled, now, new.filled)
-            message = f"goes back: it ends at {_value_text(old, new.high)}"
-            evidence = rows.text(Rule(old.name, above=old.cuts[at]).text())
-            yield Change("stale", "out-of-range", float(not now), 0, rows.log_p, message, evidence)
-            return
 
 
 def moved_share(before: np.ndarray, now: np.ndarray) -> float:
@@ -225,26 +147,47 @@ def _units(check: str, old: ColumnBaseline, profile: Profile, new: Tally) -> Ite
     powers = sorted({*profile.decades, *new.decades})
     before, now = (np.array([d.get(p, 0) for p in powers]) for d in (profile.decades, new.decades))
     step = np.average(powers, weights=now) - np.average(powers, weights=before)
+    assert profile.range is not None
+    largest = max(map(abs, profile.range)), max(-new.low, new.high)
+    # Powers of ten are too coarse to size a narrow column, which its largest value does well.
+    if abs(step) >= UNITS_DECADES and len(profile.decades) < 3 and min(largest) > 0:
+        step = math.log10(largest[1] / largest[0])
     if abs(step) >= UNITS_DECADES:
         factor = f"{float(f'{10 ** abs(step):.1g}'):,.0f}"
         message = f"is about {factor} times {'larger' if step > 0 else 'smaller'}"
-        assert profile.range is not None
-        spans = f"{_span(old, *profile.range)} before, {_span(old, new.low, new.high)} now"
+        spans = f"{span_text(old, *profile.range)} before, {span_text(old, new.low, new.high)} now"
         evidence, log_p = f"{name_text(old.name)}: {spans}", partial(shift_log_p, before, now, True)
         size = moved_share(before, now)
         yield Change("units", check, size, UNITS_SHIFT, log_p, message, evidence, UNITS)
 
 
+def _flag_rate(check: str, old: ColumnBaseline, profile: Profile, new: Tally) -> Iterator[Change]:
+    """A column of two values may be a target that was not named, so it is held to the same."""
+    if old.levels and len(old.levels) + len(profile.sketch) == 2:
+        before, now, value = old.counts[0], int(new.buckets[0]), shown(old.levels[:1])
+    elif profile.range == (0, 1) and not profile.fractional:
+        before, now, value = sum(profile.decades.values()), new.decades.total(), "1"
+    else:
+        return
+    rows, test = Proportions(before, old.filled, now, new.filled), "="
+    if rows.before > 0.5:
+        rows, test = (
+            Proportions(old.filled - before, old.filled, new.filled - now, new.filled),
+            "!=",
+        )
+    yield rate_change("rate", check, rows, f"{name_text(old.name)} {test} {value}", "value", 2)
+
+
 def _spike(check: str, old: ColumnBaseline, profile: Profile, new: Tally) -> Iterator[Change]:
     """A value or unlisted level with far more rows than it can have had, such as a default."""
     for value, count in [pair for pair in new.commonest if pair[0] not in old.levels][:1]:
-        most = profile.top or math.ceil(COMMON_SHARE * old.filled)
+        most = _most_of_a_value(old, profile)
         if old.has_levels:
             most, check = min(most, old.counts[-1]), "unseen-levels"
             if (slot := int(slots_of([value])[0])) < profile.reach:
                 most = profile.sketch.get(slot, 0)
         rows = Proportions(most, old.filled, count, new.filled)
-        text = _value_text(old, value)
+        text = value_text(old, value)
         log_p = partial(_best_of, 1 / COMMON_SHARE, rows)
         evidence = rows.text(f"{name_text(old.name)} = {text} (before, at most)")
         floor = max(SPIKE, rows.before)
