@@ -11,10 +11,11 @@ import json
 import sys
 import tempfile
 import warnings
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
+
+from measure import print_tally
 
 import splitcli
 
@@ -78,16 +79,8 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
     parser.add_argument("--other-tables", action="store_true")
     arguments = parser.parse_args()
-    cases, right = Counter(), Counter()
     with ProcessPoolExecutor() as pool:
-        for outcomes in pool.map(judge, product(tables(arguments.other_tables), arguments.seeds)):
-            for kind, is_right, detail in outcomes:
-                cases[kind] += 1
-                right[kind] += is_right
-                if not is_right:
-                    print(f"wrong: {kind}: {detail}")
-    for kind, count in sorted(cases.items()):
-        print(f"{kind}: {right[kind]} of {count} right ({right[kind] / count:.1%})")
+        print_tally(pool.map(judge, product(tables(arguments.other_tables), arguments.seeds)))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""What the speed benchmarks share: a work folder, its tables, and timing a process."""
+"""What the benchmarks share: a work folder, its tables, timing a process, and printing."""
 
 import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,3 +65,16 @@ def print_table(titles, rows):
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
+
+
+def print_tally(results):
+    """Each result is a list of outcomes: the kind of case, whether it was right, and a detail."""
+    cases, right = Counter(), Counter()
+    for outcomes in results:
+        for kind, is_right, detail in outcomes:
+            cases[kind] += 1
+            right[kind] += is_right
+            if not is_right:
+                print(f"wrong: {kind}: {detail}")
+    for kind, count in sorted(cases.items()):
+        print(f"{kind}: {right[kind]} of {count} right ({right[kind] / count:.1%})")

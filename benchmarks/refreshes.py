@@ -11,13 +11,13 @@ import argparse
 import json
 import sys
 import tempfile
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measure import print_tally
 
 import splitcli
 from splitcli.options import ReadOptions, RunOptions
@@ -135,7 +135,6 @@ def main():
     parser.add_argument("--other-series", action="store_true")
     parser.add_argument("--noise", type=int, metavar="DRAWS")
     arguments = parser.parse_args()
-    cases, right = Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor() as pool:
         if arguments.noise:
             results = pool.map(judge_noise, product(NOISE_SHAPES, range(arguments.noise)))
@@ -143,14 +142,7 @@ def main():
             listing = (SHARED / "series" / "series.json").read_text(encoding="utf-8")
             specs = other_series(folder) if arguments.other_series else json.loads(listing)
             results = pool.map(judge, product(specs, arguments.seeds))
-        for outcomes in results:
-            for kind, is_right, detail in outcomes:
-                cases[kind] += 1
-                right[kind] += is_right
-                if not is_right:
-                    print(f"wrong: {kind}: {detail}")
-    for kind, count in sorted(cases.items()):
-        print(f"{kind}: {right[kind]} of {count} ({right[kind] / count:.1%})")
+        print_tally(results)
 
 
 if __name__ == "__main__":
