@@ -110,6 +110,11 @@ def _limit(entry: str) -> tuple[str, float]:
     if not (scope and 0 <= limit < math.inf):
         raise SplitError(
             f"cannot read --limit {quoted(entry)}. Write it like new-missing:age=0.2, "
-            "with a number of 0 or more."
+            "with a share from 0 to 1."
         )
+    if limit > 1:
+        hint = (
+            f"{limit:g}% or {limit / 100:g}" if limit <= 100 and "%" not in text else "20% or 0.2"
+        )
+        raise SplitError(f"--limit {quoted(entry)} is a share over 1. Write it like {hint}.")
     return scope, limit

@@ -12,7 +12,7 @@ import typer
 
 from splitcli.errors import SplitError
 from splitcli.options import as_entries
-from splitcli.util.names import suggestion
+from splitcli.util.names import matches, suggestion
 from splitcli.util.text import quoted
 
 DATASETS = "datasets"
@@ -42,7 +42,7 @@ def load_config(context: typer.Context, given: str | None) -> str | None:
     for path in [Path(given)] if given else _candidates():
         if (settings := _settings(path, required=bool(given))) is not None:
             files = typed.get("files") or [typed.get("new", "-")]
-            context.default_map = _defaults(settings, context, path, files)
+            context.default_map = _yielding(_defaults(settings, context, path, files), typed)
             invocation.settings_file = path
             invocation.given = context.default_map | typed | {"config": str(path)}
             return str(path)
@@ -101,8 +101,22 @@ def _defaults(
         raise SplitError(f"the files belong to different {DATASETS} of {path}. Run once for each.")
     defaults = read({key: value for key, value in settings.items() if key != DATASETS}, [])
     for name in matched.pop():
-        defaults |= own[name]
+        defaults = _yielding(defaults, own[name]) | own[name]
     return defaults
+
+
+def _yielding(defaults: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
+    """Without the `allow` entries that `stronger` warns of, since allowing wins a tie."""
+    if "allow" not in defaults:
+        return defaults
+    warned = [one for entry in stronger.get("warn", ()) for one in (entry, *entry.split(","))]
+    warned += [one.strip().removeprefix("leak:") for one in warned]
+    kept = (
+        ",".join(one for one in entry.split(",") if not matches(one, warned))
+        for entry in defaults["allow"]
+        if not matches(entry, warned)
+    )
+    return defaults | {"allow": list(filter(None, kept))}
 
 
 def _belongs(file: str, pattern: Path) -> bool:

@@ -63,6 +63,9 @@ def test_a_columns_limit_counts_before_its_checks(limit):
         ("--warn", "leak:nope", 'no column "nope"'),
         ("--limit", "leak", "Write it like"),
         ("--limit", "leak=nan", "Write it like"),
+        ("--limit", "new-missing=20", "20% or 0.2"),
+        ("--limit", "shift:copy=5", "5% or 0.05"),
+        ("--limit", "leak=150%", "20% or 0.2"),
         ("--limit", "require=1", "takes no --limit"),
     ],
 )
@@ -102,6 +105,23 @@ def test_each_dataset_has_its_own_settings():
     assert [verdicts(table=table) for table in tables] == expected
     assert verdicts("--allow", "shift", table="./parts/../a.csv") == (1, 2, 0, 1)
     assert refused(cli("check", *tables[:2], "-t", "y"), "different datasets")
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags", "expected"),
+    [
+        ('allow = ["leak"]', ["--warn", "leak"], (0, 0, 3, 0)),
+        ('allow = ["leak:copy"]', ["--warn", "leak:COPY"], (1, 2, 1, 0)),
+        ('allow = ["copy,shift", "a:b, c"]', ["--warn", "leak:copy"], (0, 0, 1, 2)),
+        ('allow = ["a:b, c"]', ["--warn", "leak:a:b, c"], (1, 2, 1, 0)),
+        ('allow = ["copy"]', ["--warn", "shift:copy"], (1, 2, 0, 1)),
+        ('warn = ["leak:copy"]', ["--allow", "copy"], (1, 2, 0, 1)),
+        ('allow = ["leak"]\n[datasets."table.csv"]\nwarn = ["leak"]', [], (0, 0, 3, 0)),
+    ],
+)
+def test_the_stronger_source_decides_between_allow_and_warn(settings, flags, expected):
+    saved(LEAKY), saved(settings, "splitcli.toml")
+    assert verdicts(*flags) == expected
 
 
 def test_a_mistake_in_any_datasets_settings_is_refused():
