@@ -23,12 +23,13 @@ def require(context: Context) -> Iterator[Finding]:
 
 
 def max_missing(context: Context) -> Iterator[Finding]:
-    dataset, limit = context.dataset, context.asked.max_missing
-    counts = [
-        (feature.name, feature.summary.missing, dataset.rows) for feature in dataset.all_features
-    ]
-    gaps = dataset.rows_without_target
-    for name, missing, rows in [*counts, (dataset.target.name, gaps, dataset.rows + gaps)]:
+    limit = context.asked.max_missing
+    counts = [(one.name, one.summary.missing, one.summary.rows) for one in context.features]
+    if context.has_target:
+        dataset = context.dataset
+        gaps = dataset.rows_without_target
+        counts.append((dataset.target.name, gaps, dataset.rows + gaps))
+    for name, missing, rows in counts:
         if limit is not None and missing / rows > limit:
             yield Finding(
                 "max-missing",

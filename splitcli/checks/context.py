@@ -7,10 +7,12 @@ from functools import cached_property
 from splitcli.analysis.ranking import Ranking, rank
 from splitcli.checks.baseline.model import Baseline
 from splitcli.checks.tuning import Tuning
-from splitcli.dataset.dataset import Dataset, prepare
+from splitcli.dataset.dataset import Dataset, feature_names, prepare
+from splitcli.dataset.features import Feature
 from splitcli.errors import SplitError
 from splitcli.options import CheckOptions, SplitOptions
 from splitcli.search.splitter import Splitter
+from splitcli.table.summary import row_counters, summarise_columns
 from splitcli.table.table import Table
 from splitcli.util.names import find_names, matches
 from splitcli.util.structs import struct
@@ -72,6 +74,21 @@ class Context:
     @cached_property
     def dataset(self) -> Dataset:
         return prepare(self.table, self.options)
+
+    @property
+    def has_target(self) -> bool:
+        return self.options.target is not None
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        """The columns to check, with or without a target."""
+        if self.has_target:
+            return self.dataset.all_features
+        table, weight = self.table, self.options.weight
+        names = feature_names(table, self.options, [None, weight and table.find(weight)])
+        summary = summarise_columns(parts := table.columns(names))
+        counters = row_counters(parts, summary)
+        return [Feature.of(name, summary[name], name in counters) for name in sorted(names)]
 
     @cached_property
     def ranking(self) -> Ranking:

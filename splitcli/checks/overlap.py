@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from splitcli.checks.context import Context
 from splitcli.checks.leakage.deduplicate import MOST_COPIES, NEAR_KEY_ROWS
@@ -27,6 +28,8 @@ OVERLAP_CHANCE = 1e-4
 # An entity's column has at least so many values, and the second many if they have many rows each.
 FEWEST_ENTITIES, MANY_ENTITIES = 50, 1000
 ROWS_PER_ENTITY = 25
+# From here on, float32 cannot tell whole numbers apart.
+_LONG = 2**24
 
 
 @struct
@@ -59,7 +62,7 @@ class _Shared:
 
 
 def find_overlap(context: Context) -> Iterator[Finding | Remark]:
-    test, every = context.test, context.dataset.all_features
+    test, every = context.test, context.features
     assert test is not None
     stage("Looking for overlap")
     features = [one for one in every if one.name in test.positions]
@@ -99,11 +102,19 @@ class _Tables:
         kinds = {one.name: {one.kind, self.summary[one.name].kind} for one in features}
         self.as_text = {name for name in kinds if len(kinds[name] - {Kind.EMPTY}) > 1}
         self.counters = row_counters(self.test, self.summary)
+        numbers = [name for name in kinds if kinds[name] == {Kind.NUMERIC}]
+        long = [t.fold(partial(_long_numbers, numbers), added) for t in (self.train, self.test)]
+        self.rounded = {
+            name
+            for tally in long
+            for name, (count, single) in zip(numbers, tally, strict=True)
+            if 0 < count == single
+        }
         self.column = cache(lambda name: self._shared([name], blanks=False))
 
     def _shared(self, names: list[str], blanks: bool = True) -> _Shared:
         train, test = (
-            parts.map(partial(_hashed_rows, names, self.as_text, blanks, is_test))
+            parts.map(partial(_hashed_rows, names, self.as_text, self.rounded, blanks, is_test))
             for is_test, parts in enumerate((self.train, self.test))
         )
         both: Partitions[ValueSums] = train.followed_by(test)
@@ -158,6 +169,8 @@ class _Tables:
             return many or distinct >= MANY_ENTITIES or is_identifier(distinct, rows)
         if extremes is None or extremes.dtype.kind == "M" or distinct < 2 * FEWEST_ENTITIES:
             return False
+        if feature.name in self.rounded:
+            return False
         low, high = extremes.tolist()
         if feature.counter and feature.name in self.counters:
             # Each file may number its own rows.
@@ -171,8 +184,26 @@ class _Tables:
         return one_length or 0.9 * span <= distinct <= span
 
 
-def _cell_hashes(column: Column) -> Array:
-    """Equal for equal cells, whatever their dtype or the other levels."""
+def _as_float32(values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
+
+
+def _long_numbers(names: list[str], columns: Columns) -> Array:
+    """By column: how many there are, and how many are a float32, in full or at its shortest."""
+    counts = np.zeros((len(names), 2), int)
+    for count, name in zip(counts, names, strict=True):
+        if (values := columns[name].present).dtype.kind == "f":
+            long = values[abs(values) > _LONG]
+            single = _as_float32(long)
+            shortest = pa.array(single).cast(pa.string()).cast(pa.float64()).to_numpy()
+            count[:] = len(long), np.count_nonzero((long == single) | (long == shortest))
+    return counts
+
+
+def _cell_hashes(column: Column, rounded: bool) -> Array:
+    """Equal for equal cells, whatever their dtype or the other levels. Numbers count as float32,
+    but long ones, which may be IDs, only if one table already has them `rounded`."""
     if column.kind is Kind.EMPTY:
         return np.zeros(len(column), np.uint64)
     if column.levels is not None:
@@ -180,8 +211,9 @@ def _cell_hashes(column: Column) -> Array:
         cells = pd.util.hash_array(names, categorize=False)[column.values]
     elif column.kind is Kind.DATETIME:
         cells = column.values.astype("datetime64[us]").view(np.uint64)
-    elif column.values.dtype.kind == "f":
-        values = np.where(column.missing, 0, column.values)
+    elif column.values.dtype.kind == "f" or rounded:
+        values = np.where(column.missing, 0.0, column.values)
+        values = np.where(rounded | (abs(values) <= _LONG), _as_float32(values), values)
         whole = (abs(values) < 2**63) & (values == np.floor(values))
         cells = np.where(whole, np.where(whole, values, 0).astype(np.int64), values.view(np.int64))
     else:
@@ -190,12 +222,17 @@ def _cell_hashes(column: Column) -> Array:
 
 
 def _hashed_rows(
-    names: list[str], as_text: set[str], blanks: bool, is_test: int, columns: Columns
+    names: list[str],
+    as_text: set[str],
+    rounded: set[str],
+    blanks: bool,
+    is_test: int,
+    columns: Columns,
 ) -> ValueSums:
     hashes = np.zeros(len(columns[names[0]]), np.uint64)
     for name in names:
         column = columns[name].as_levels() if name in as_text else columns[name]
-        hashes = mix(hashes ^ _cell_hashes(column))
+        hashes = mix(hashes ^ _cell_hashes(column, name in rounded))
     hashes = hashes if blanks else hashes[~columns[names[0]].missing]
     return ValueSums(hashes, None, np.full((1, len(hashes)), float(is_test)))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import chain
 
 from splitcli.checks.assertions import expect_share, expect_top, max_missing, require
 from splitcli.checks.baseline.compare import BASELINE_CHECKS, compare
@@ -20,16 +19,16 @@ class Check:
     names: tuple[str, ...]  # that its findings may have
     applies: Callable[[Context], bool]
     run: Callable[[Context], Iterable[Finding | Remark]]
-    # The others run first, and so give their verdict even if the target cannot be searched.
-    needs_dataset: bool = True
+    # These run first, and so give their verdict even if the rows or the target are lost.
+    first: bool = False
 
 
 # In the order of the report.
 CHECKS = [
-    Check(("leak",), lambda c: c.baseline is None or c.options.target is not None, find_leaks),
+    Check(("leak",), lambda c: c.has_target, find_leaks),
     Check(("overlap",), lambda c: c.test is not None, find_overlap),
-    Check(("require",), lambda c: bool(c.asked.require), require, needs_dataset=False),
-    Check(BASELINE_CHECKS, lambda c: c.baseline is not None, compare, needs_dataset=False),
+    Check(("require",), lambda c: bool(c.asked.require), require, first=True),
+    Check(BASELINE_CHECKS, lambda c: c.baseline is not None, compare, first=True),
     Check(("max-missing",), lambda c: c.asked.max_missing is not None, max_missing),
     Check(("expect-share",), lambda c: c.asked.expect_share is not None, expect_share),
     Check(("expect-top",), lambda c: c.asked.expect_top is not None, expect_top),
@@ -37,44 +36,43 @@ CHECKS = [
 
 
 def run_checks(context: Context) -> Report:
-    table, baseline = context.table, context.baseline
-    tuning, target = context.tuning, context.options.target
+    table, tuning = context.table, context.tuning
     checks = [check for check in CHECKS if check.applies(context)]
-    results = {check: list(check.run(context)) for check in checks if not check.needs_dataset}
-    failed = {one.feature for one in chain(*results.values()) if isinstance(one, Finding)}
-    is_cut = any(
-        isinstance(f, Finding) and f.check == "row-count" for f in chain(*results.values())
-    )
-    dataset, closing = None, []
+    if not checks:
+        raise SplitError("no target. Name the column to predict with --target.")
+    results = {check: list(check.run(context)) for check in checks if check.first}
+    dataset, closing = None, ["Leaks were not checked: they need a --target."]
     try:
-        if any(check.needs_dataset for check in checks):
-            require_rows(table.source, context.dataset.rows)
-            dataset = context.dataset
-        elif not is_cut:
-            require_rows(table.source, table.rows)
+        prepared = context.dataset if context.has_target else None
+        require_rows(table.source, prepared.rows if prepared else table.rows)
     except SplitError as error:
-        # A lost target or too few rows cannot be searched, but the verdict is already in.
-        if baseline is None or not (is_cut or (target is not None and target in failed)):
+        if not any(_explains_error(context, one) for some in results.values() for one in some):
             raise
-        closing = [f"Leaks were not checked: {error}"]
-    rows = dataset.rows if dataset else table.rows
-    if dataset:
-        results |= {check: list(check.run(context)) for check in checks if check.needs_dataset}
-        closing = _remarks(dataset)
-    ran = [check for check in checks if check in results]
-    found = [one for check in ran for one in results[check]]
-    remarks = [one for one in found if isinstance(one, Remark)]
+        if context.has_target:
+            closing = [f"Leaks were not checked: {error}"]
+    else:
+        results = {c: results[c] if c.first else list(c.run(context)) for c in checks}
+        if dataset := prepared:
+            closing = _remarks(dataset)
+    found = [one for some in results.values() for one in some]
     report = Report(
         source=table.source,
-        target=dataset.target.name if dataset else target,
-        rows=rows,
-        checks=tuple(name for check in ran for name in check.names),
+        target=dataset.target.name if dataset else context.options.target,
+        rows=dataset.rows if dataset else table.rows,
+        checks=tuple(name for check in results for name in check.names),
         columns=tuple([one.name for one in dataset.all_features] if dataset else table.names),
         findings=tuple(one for one in found if isinstance(one, Finding)),
-        remarks=tuple(remarks + closing),
+        remarks=(*(one for one in found if isinstance(one, Remark)), *closing),
         notes=tuple(note for one in (table, context.test, dataset) if one for note in one.notes),
     )
     return tuning.applied(report)
+
+
+def _explains_error(context: Context, found: Finding | Remark) -> bool:
+    """Against a baseline, lost rows or a broken target are a verdict, and no error."""
+    if context.baseline is None or not isinstance(found, Finding):
+        return False
+    return found.check == "row-count" or context.options.target in found.features
 
 
 def _remarks(dataset: Dataset) -> list[str]:

@@ -28,7 +28,7 @@ def command(
     """Fail on leaking columns, broken assertions, or changes since a baseline."""
     session = Session(given, [*files, baseline, test])
     splitting, checks = SplitOptions.of(given), CheckOptions.of(given)
-    if baseline is None:
+    if not (baseline or test or checks.require or checks.max_missing is not None):
         require_target(splitting)
 
     from splitcli import api
