@@ -191,7 +191,7 @@ def main():
         *((copies, table) for table in every),
         *((kinds, table, seed) for table in every for seed in seeds),
         *((series, spec) for spec in specs),
-        *((noise, rows, seed) for rows in (10, 30, 100, 1000, 10_000) for seed in seeds),
+        *((noise, rows, seed) for rows in (10, 15, 30, 100, 1000, 10_000) for seed in seeds),
     ]
     jobs = [job for job in jobs if not arguments.parts or job[0].__name__ in arguments.parts]
     cases, right = Counter(), Counter()

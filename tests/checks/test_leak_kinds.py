@@ -74,6 +74,25 @@ def test_time_warns_but_sorting_and_keys_fail(rng):
     assert "split by group" in found.remedy
 
 
+@pytest.mark.parametrize(
+    ("y", "columns", "fails"),
+    [
+        ([0, 1] * 7, 8, True),  # 2 of its 3,432 arrangements fit, and 8 * 2 / 3432 < 0.005
+        ([0, 1] * 7, 9, False),
+        ([0, 1] * 5, 2, False),
+        ([0] * 12 + [1] * 2, 2, False),
+        ([0] * 13 + [1], 2, False),
+        (list("aaaaaaabbbbbbc"), 20, True),
+        (np.arange(14) ** 1.5, 20, True),
+    ],
+)
+def test_a_copy_in_a_small_table_fails_only_beyond_luck(y, columns, fails, rng):
+    frame = pd.DataFrame(rng.random((len(y), columns - 1))).add_prefix("x").assign(copy=y, y=y)
+    report = splitcli.check(frame, "y")
+    assert report.passed != fails
+    assert ("leak", "copy") in (named(report) if fails else warned(report))
+
+
 def test_a_near_miss_warns(numbers, rng):
     frame = numbers.assign(y=numbers["a"] + rng.normal(0, 3, ROWS))
     (found,) = splitcli.check(frame, "y").findings

@@ -53,3 +53,27 @@ def cut_small(monkeypatch, size):
     monkeypatch.setattr(delimited, "TAIL_BYTES", 0)
     monkeypatch.setattr(runtime, "PARTITION_CELLS", size // 5)
     monkeypatch.setattr(value_counts, "RANGE_CELLS", 700)
+
+
+def write_leaks():
+    """A formula, a copy in rank, a column set after the event, an ordered ID, a label in a path,
+    and ten rows that are in both files."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.lognormal(3, 0.5, (1200, 3)), columns=list("abc"))
+    frame.loc[0, "a"] = 1e5
+    frame = frame.assign(y=frame.eval("a * b")).round(3)
+    y = frame["y"]
+    frame = frame.assign(
+        log=np.log(y),
+        late=frame.pop("c") * (y > 1200),
+        id=[f"n{place:04.0f}" for place in y.rank(method="first")],
+        path=[f"{key}/{label}.png" for key, label in zip(rng.permutation(1200), y, strict=True)],
+    )
+    saved(frame[:1000], "train.csv")
+    saved(frame[990:], "test.csv")
+
+
+def leaks(*options):
+    report = cli("check", "train.csv", "-t", "y", "--test", "test.csv", "-f", "json", *options).json
+    found = report["findings"] + report["warnings"]
+    return [(sorted(one["features"]), one["message"]) for one in found]

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from conftest import TENNIS, assert_close
-from jobs import answers, cut_small, write_tables
+from jobs import answers, cut_small, leaks, write_leaks, write_tables
 from running import cli, process, refused
 from tables import random_table
 
@@ -55,6 +55,13 @@ def test_a_cluster_gives_the_answers_of_memory(cluster, monkeypatch):
     expected = answers()
     cut_small(monkeypatch, 14_000)
     assert_close(answers("--scheduler", cluster[0]), expected)
+
+
+def test_a_cluster_finds_the_leaks_of_memory(cluster, monkeypatch):
+    write_leaks()
+    expected = leaks()
+    cut_small(monkeypatch, 35_000)
+    assert leaks("--scheduler", cluster[0]) == expected
 
 
 def test_a_dask_frame_gives_the_answers_of_a_pandas_one(cluster):

@@ -12,6 +12,7 @@ from splitcli.checks.leakage.events import Events
 from splitcli.checks.leakage.formulas import find_formulas
 from splitcli.checks.leakage.leak import LEAK_LIMIT, NEAR_MISS, Leak, checked, limit_for, scored
 from splitcli.checks.leakage.leave_one_out import LeaveOneOut, Predictor, TargetEncoding
+from splitcli.checks.leakage.luck import unless_luck
 from splitcli.checks.leakage.missingness import missing_branches, missingness_leaks
 from splitcli.checks.leakage.order import is_axis, order_of, sorts_sample
 from splitcli.checks.leakage.sample import Sample
@@ -107,15 +108,16 @@ class _LeakScorer:
 
     def leak(self, feature: Feature) -> Leak | None:
         """The first rule that fails it, or else the first that warns."""
-        warning = None
-        for leak in filter(None, self._by_each_rule(feature, self.given(feature.name))):
+        warning, given = None, self.given(feature.name)
+        for leak in filter(None, self._by_each_rule(feature, given)):
             if not leak.warning:
-                return leak
+                return unless_luck(self.dataset, self.rows, leak) if given is None else leak
             warning = warning or leak
         return warning
 
     def _by_each_rule(self, feature: Feature, given: float | None) -> Iterator[Leak | None]:
         yield self._predicts(feature, given)
+        yield self._copies(feature)
         yield from missingness_leaks(self.dataset, feature, given)
         yield self._ranks_alike(feature, given)
         yield self.events.leak(feature, given)
@@ -156,6 +158,18 @@ class _LeakScorer:
         message = f"{claim} ({leak.value:.2f} out of sample; limit {leak.limit:.2f})"
         return replace(leak, message=message, warning=True, advice="Split by time, not at random")
 
+    def _copies(self, feature: Feature) -> Leak | None:
+        """No other row predicts a class of one row, which in a small table hides an exact copy."""
+        dataset, coded = self.dataset, self.sample.coded
+        if len(coded) < self.rows or not 0 < 2 * dataset.classes <= self.rows:
+            return None
+        keys = dataset.cells(feature)(coded).tolist()
+        pairs = set(zip(keys, coded.target.tolist(), strict=True))
+        if not len(pairs) == len(set(keys)) == dataset.classes:
+            return None
+        message = f"has one value for each class of {dataset.target.name}"
+        return Leak(feature, message, 1.0, 1.0)
+
     def _ranks_alike(self, feature: Feature, given: float | None) -> Leak | None:
         """A few huge targets hold most of the squared error, and have no neighbours to predict
         them. Ranks show a copy all the same."""
@@ -174,12 +188,16 @@ class _LeakScorer:
         if feature.level_count <= max(MANY_LEVELS, ID_SHARE * self.rows):
             return None
         score, limit = self._score(feature, True), limit_for(given, ID_LIMIT, self.effective_rows)
-        claim = f"follows {self.dataset.target.name} in its alphabetical order"
-        leak = scored(feature, claim, score, limit) if score >= limit else None
+        if not self.dataset.classes:  # a heavy tail spoils the score, but not the ranks
+            score = max(score, round(sorts_sample(self.dataset, self.sample, feature), 9))
+        if score < limit:
+            return None
+        figures = f"{score:.2f}; limit {limit:.2f}"
+        message = f"follows {self.dataset.target.name} in its alphabetical order ({figures})"
         levels = [quoted(shortened(feature.levels[at].as_py())) for at in (0, -1)]
         advice = "Remove it, and split by time or group if its order follows one"
         evidence = (f"its {len(feature.levels):,} values run from {levels[0]} to {levels[1]}",)
-        return leak and replace(leak, warning=True, advice=advice, evidence=evidence)
+        return Leak(feature, message, score, limit, True, advice, evidence)
 
 
 def _number(coded: CodedRows) -> Array:

@@ -33,7 +33,7 @@ class Predictor:
 
 @struct
 class TargetEncoding:
-    """Each row as a point, such as encoding of its classes one-hot, and the mean of all rows."""
+    """Each row as a point, such as its class one-hot, and the mean of all rows."""
 
     points: Callable[[CodedRows], Array]
     mean: Array
@@ -57,11 +57,8 @@ class LeaveOneOut:
     """Squared error adds up over the target's coordinates, so they can be taken a few at a time."""
 
     def __init__(self, dataset: Dataset, encodings: list[TargetEncoding]) -> None:
-        self.coded_rows, self.weighted, self.encodings = (
-            dataset.coded_rows,
-            dataset.weighted,
-            encodings,
-        )
+        self.coded_rows, self.weighted = dataset.coded_rows, dataset.weighted
+        self.encodings = encodings
         self.total_error = sum(self.coded_rows.fold(one.squared_error, added) for one in encodings)
 
     def score(self, predictor: Predictor) -> float:

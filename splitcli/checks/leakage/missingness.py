@@ -9,6 +9,7 @@ import numpy as np
 
 from splitcli.checks.leakage.leak import LEAK_CHANCE, LEAK_LIMIT, Leak, checked, limit_for, scored
 from splitcli.checks.leakage.leave_one_out import LeaveOneOut, Predictor, TargetEncoding
+from splitcli.checks.leakage.sample import target_keys
 from splitcli.checks.significance import log_choose
 from splitcli.dataset.dataset import CodedRows, Dataset
 from splitcli.dataset.features import Feature
@@ -18,7 +19,6 @@ from splitcli.search.rules import cut_rules
 from splitcli.search.thresholds import MISSING_RIGHT
 from splitcli.stats.node_stats import NodeStats
 from splitcli.util.arrays import Array
-from splitcli.util.sorting import float_keys
 
 # The filled rows, and the missing ones, must each be this many to be told apart.
 MIN_FILLED_OR_MISSING = 5
@@ -34,7 +34,7 @@ def missingness_leaks(
     if stats.rows.min() >= MIN_FILLED_OR_MISSING:
         is_missing = partial(_is_missing, dataset.cells(feature), feature.missing_key)
         encoding = TargetEncoding(is_missing, stats.weight[1:] / stats.weight.sum())
-        by_target = Predictor(_target_keys, stats.regression, None)
+        by_target = Predictor(target_keys, stats.regression, None)
         score = checked(feature, LeaveOneOut(dataset, [encoding]).score(by_target))
         limit = limit_for(given, LEAK_LIMIT, 2 * stats.rows.min())
         claim = f"{dataset.target.name} predicts whether it is missing"
@@ -66,10 +66,6 @@ def _confined(dataset: Dataset, feature: Feature, filled: NodeStats, rows: int) 
 
 def _is_missing(cells: _Cells, missing_key: int, coded: CodedRows) -> Array:
     return (cells(coded) == missing_key)[None]
-
-
-def _target_keys(coded: CodedRows) -> Array:
-    return float_keys(coded.target) if coded.target.dtype.kind == "f" else coded.target
 
 
 def _tails(low: float, high: float, coded: CodedRows) -> Array:

@@ -57,8 +57,8 @@ def sorts_sample(dataset: Dataset, sample: Sample, feature: Feature) -> float:
 
 def is_axis(feature: Feature, values: ValueCounts) -> bool:
     """Whether it could be a time or a row's number: dates, or many evenly spaced values."""
-    if feature.kind is Kind.DATETIME or not feature.ordered:
-        return feature.ordered
+    if feature.kind is Kind.DATETIME:
+        return True
     even = values.ranges.fold(partial(_even_steps, feature), added)
     many = values.distinct >= min(100, 0.9 * feature.summary.present)
     low, high = feature.values(np.array([0, feature.missing_key - 1], np.uint64)).tolist()

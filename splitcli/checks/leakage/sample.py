@@ -26,7 +26,7 @@ class Sample:
     @classmethod
     def of(cls, dataset: Dataset, rows: int) -> Sample:
         ranks = np.linspace(0, rows - 1, QUANTILES + 1).round().astype(np.int64)
-        found = ValueCounts.of(dataset.coded_rows, _float_keys, None).at_ranks(ranks)
+        found = ValueCounts.of(dataset.coded_rows, target_keys, None).at_ranks(ranks)
         quantiles = key_floats(np.array([key for key, _, _ in found], np.uint64))
         median = quantiles[QUANTILES // 2]
         coded = dataset.coded_rows.fold(partial(_chosen, median), partial(_merged, median))
@@ -37,13 +37,13 @@ class Sample:
         return float(self.quantiles[QUANTILES // 2])
 
 
-def _float_keys(coded: CodedRows) -> Array:
+def target_keys(coded: CodedRows) -> Array:
     return float_keys(coded.target + 0.0)
 
 
 def _chosen(median: float, coded: CodedRows) -> CodedRows:
     """The rows with the least hashes, which are sums, so that columns have no order."""
-    hashes = mix(_float_keys(coded))
+    hashes = mix(target_keys(coded))
     for cells in (*coded.keys, *coded.codes):
         hashes += mix(cells.astype(np.uint64, copy=False))
     hashes, side = mix(hashes), np.sign(coded.target - median)
