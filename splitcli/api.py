@@ -82,6 +82,7 @@ class SearchKeywords(TargetKeywords, total=False):
 
 class SplitKeywords(SearchKeywords, total=False):
     where: Names
+    class_weight: Names | Mapping[Any, float]
     positive: str | int | float | bool | None
 
 

@@ -163,7 +163,10 @@ class SplitOptions(Options):
     split: SplitMode = option(
         "How categories split: {choices}. Default: auto.", "NAME", SplitMode.AUTO, choices=SplitMode
     )
-    weight: str | None = option("A column of row weights.", "COL")
+    weight: str | None = option("A column of row weights; for poisson, the exposure.", "COL")
+    class_weight: Sequence[str] = option(
+        "balanced, or one class's weight, as in yes=5. Repeatable.", "CLASS=W", ()
+    )
     min_leaf: int | None = option(
         f"The fewest rows in a branch. Default: 1; in the default tree, {DEFAULT_MIN_LEAF}.",
         "N",

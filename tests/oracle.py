@@ -26,7 +26,8 @@ class Oracle:
         self.w, _ = whole_numbers(frame[weight] if weight else [1] * len(frame))
         self.rows = tuple(i for i, known in enumerate(frame["y"].notna()) if known and self.w[i])
         self.y = frame["y"].tolist()
-        if criterion == "variance":
+        self.regression = criterion in ("variance", "poisson")
+        if self.regression:
             self.y, self.y_scale = whole_numbers(frame["y"].fillna(0))
         self.best = cache(self.best)
         features = frame.drop(columns=["y", weight] if weight else "y")
@@ -44,18 +45,25 @@ class Oracle:
         }
 
     def stats(self, rows):
-        """Weight per class, or the sums of w, wy and wy²."""
+        """Weight per class, or the sums of w, wy and wy²; for poisson, also wy·ln y."""
         sums = defaultdict(int)
         for i in rows:
-            if self.criterion == "variance":
+            if self.criterion == "poisson":
+                sums[3] += self.w[i] * x_log_x(Fraction(self.y[i], self.y_scale))
+            if self.regression:
                 for power in range(3):
                     sums[power] += self.w[i] * self.y[i] ** power
             else:
                 sums[self.y[i]] += self.w[i]
         return sums
 
-    def weighted_impurity(self, sums):
-        if self.criterion == "variance":
+    def weighted_impurity(self, sums, criterion=None):
+        criterion = criterion or self.criterion
+        if criterion == "poisson":
+            if sums[2] * sums[0] == sums[1] ** 2:
+                return 0
+            return sums[3] - sums[0] * x_log_x(Fraction(sums[1], sums[0] * self.y_scale))
+        if criterion == "variance":
             return Fraction(sums[2] * sums[0] - sums[1] ** 2, sums[0] * self.y_scale**2)
         total = sum(sums.values())
         if self.criterion == "gini":
@@ -65,8 +73,11 @@ class Oracle:
     def weight(self, rows):
         return sum(self.w[i] for i in rows)
 
-    def impurity(self, rows):
-        return float(self.weighted_impurity(self.stats(rows)) / self.weight(rows))
+    def impurity(self, rows, criterion=None):
+        return float(self.weighted_impurity(self.stats(rows), criterion) / self.weight(rows))
+
+    def has_only_zeros(self, *branches):
+        return self.criterion == "poisson" and not all(sums[1] for sums in branches)
 
     def best(self, name, rows):
         """The first of the best splits, or None. Candidates come in tie-break order."""
@@ -84,6 +95,8 @@ class Oracle:
                 after = sum(map(self.weighted_impurity, stats.values()))
             elif self.min_leaf <= size <= len(rows) - self.min_leaf:
                 rest = {key: whole[key] - first_stats.get(key, 0) for key in whole}
+                if self.has_only_zeros(first_stats, rest):
+                    continue
                 after = self.weighted_impurity(first_stats) + self.weighted_impurity(rest)
             else:
                 continue
@@ -105,9 +118,9 @@ class Oracle:
     def not_luck(self, groups, rows):
         """The fraction of its gain that a column keeps, by docs/maths.md, with no weights."""
         sizes, whole = list(map(len, groups.values())), self.stats(rows)
-        classes = 2 if self.criterion == "variance" else len(whole)
-        within = sum(len(level) * self.impurity(level) for level in groups.values()) / len(rows)
-        share = 1 - within / self.impurity(rows)
+        classes, criterion = (2, "variance") if self.regression else (len(whole), None)
+        within = sum(len(level) * self.impurity(level, criterion) for level in groups.values())
+        share = 1 - within / len(rows) / self.impurity(rows, criterion)
         by_level = sum(size * self.hidden(size, whole) for size in sizes) / len(rows)
         overall = self.hidden(len(rows), whole)
         expected = (by_level - overall) / (1 - overall)
@@ -116,7 +129,7 @@ class Oracle:
 
     def hidden(self, size, counts):
         """The fraction of the impurity that a random sample of this size fails to show."""
-        if self.criterion in ("gini", "variance"):
+        if self.criterion == "gini" or self.regression:
             return 1 / size
         shares = [count / sum(counts.values()) for count in counts.values()]
         shown = sum(
@@ -144,6 +157,7 @@ class Oracle:
         multiway = self.split == "multiway" or (self.split == "auto" and self.levels[name] <= 5)
         if len(levels) < 2:
             return
+        multiway = multiway and not self.has_only_zeros(*stats.values())
         if multiway and min(map(len, groups.values())) >= self.min_leaf:
             yield None, None, None
             return
@@ -175,6 +189,10 @@ class Oracle:
             return None, None
         name = next(n for n, score in scores.items() if score >= max(scores.values()) - tolerance)
         return name, found[name]
+
+
+def x_log_x(value):
+    return value * Fraction(math.log(value)) if value else 0
 
 
 def whole_numbers(values):

@@ -39,6 +39,9 @@ def random_table(seed, rows, criterion, weighted=False):
     outcome = signal * rng.choice([0, 1, 3]) + rng.normal(size=rows)
     if criterion == "variance":
         frame["y"] = [outcome.round(), outcome + 1e6, np.exp(outcome * 2)][seed % 3]
+    elif criterion == "poisson":
+        counts = rng.poisson(np.exp(outcome / 2 + [-2, 0, 4][seed % 3]))
+        frame["y"] = counts / (rng.uniform(0.1, 1, rows) if weighted else 1)
     else:
         cuts = np.quantile(outcome, np.sort(rng.uniform(0.05, 0.95, [1, 2, 4][seed % 3])))
         frame["y"] = np.array(list("edcba"))[np.searchsorted(cuts, outcome)]
@@ -50,3 +53,14 @@ def random_table(seed, rows, criterion, weighted=False):
 
 def by_name(ranking):
     return {split.feature: split for split in ranking.features}
+
+
+def scikit_learn_gains(frame, names, weight, **options):
+    """Of a stump on each column."""
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    kind = DecisionTreeRegressor if frame["y"].dtype.kind == "f" else DecisionTreeClassifier
+    stumps = {n: kind(max_depth=1, **options).fit(frame[[n]], frame["y"], weight) for n in names}
+    return {
+        n: one.tree_.compute_feature_importances(normalize=False)[0] for n, one in stumps.items()
+    }

@@ -48,7 +48,7 @@ class FeatureNode:
         totals = self.totals(partial(_side, self.feature, rules[1]), 2)
         if not totals.rows.all():
             return None
-        return self._split(rules, self.dataset.target.criterion.summaries(totals))
+        return self._split(rules, self.dataset.summaries(totals))
 
     def cut_at(self, threshold: Threshold) -> Split | None:
         sides = _sides(self.feature.summary.missing > 0)
@@ -66,20 +66,23 @@ class FeatureNode:
         missing = missing.take(np.zeros(len(below), int))
         groups = {
             side: [
-                self.dataset.target.criterion.summaries(
+                self.dataset.summaries(
                     NodeStats.merge([filled, missing]) if side == taker else filled
                 )
                 for filled, taker in ((below, MISSING_LEFT), (above, MISSING_RIGHT))
             ]
             for side in _sides(missing.rows.any())
         }
-        values = feature.thresholds(keys)
+        values, from_zero = feature.thresholds(keys), self.dataset.target.criterion.from_zero
         cuts = (
             _better(
                 [
                     self._split(cut_rules(feature, threshold, side), [left[at], right[at]])
                     for side, (left, right) in groups.items()
-                    if min(left[at].rows, right[at].rows) >= min_leaf
+                    if all(
+                        g.rows >= min_leaf and not (from_zero and not g.mean)
+                        for g in (left[at], right[at])
+                    )
                 ]
             )
             for at, threshold in enumerate(map(threshold_between, values, values[1:]))
@@ -100,9 +103,10 @@ class FeatureNode:
         return keys
 
     def _split(self, rules: list[Rule], groups: list[NodeSummary]) -> Split:
-        before, after = self.node.impurity, mean_impurity(groups)
+        factors = self.dataset.target.class_weights
+        before, after = self.node.impurity, mean_impurity(groups, factors)
         gain = before - after if before - after > TIE * before else 0.0
-        weights = np.array([group.weight for group in groups])
+        weights = np.array([group.reweighted(factors).weight for group in groups])
         information = float(split_information(weights, Segments(np.array([2])))[0])
         return Split(
             self.feature.name,

@@ -184,5 +184,5 @@ def _with_levels(explanation: Explanation, rows: FeatureNode) -> Explanation:
         else Rule(feature.name, levels=(feature.levels[code].as_py(),))
         for code in codes.tolist()
     ]
-    levels = tuple(map(Branch, rules, dataset.target.criterion.summaries(totals.take(codes))))
+    levels = tuple(map(Branch, rules, dataset.summaries(totals.take(codes))))
     return replace(explanation, levels=levels, unlisted_levels=len(used) - len(codes))

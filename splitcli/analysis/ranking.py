@@ -59,7 +59,7 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
     is_identifier = identifiers(splitter, options)
     judge = Judge(splitter, root)
     chances = judge.chances(root, ~is_identifier & (best.share[:, 0] > 0))[:, 0].tolist()
-    (node,) = dataset.target.criterion.summaries(root.totals)
+    (node,) = dataset.summaries(root.totals)
     splits = best.root_splits(root)
     found = [
         splits.get(index)
@@ -101,6 +101,8 @@ def _why_not(feature: Feature, best: BestSplits, index: int) -> str:
         return "the target has one value here"
     if best.possible[index, 0]:
         return "no split gains anything"
+    if best.params.criterion.from_zero:
+        return "no split leaves enough rows, and more than zeros, in each branch"
     if best.params.min_leaf > 1:
         return f"no split leaves {best.params.min_leaf:,} rows in each branch"
     return "only one value here"

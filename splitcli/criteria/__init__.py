@@ -7,7 +7,7 @@ from importlib import import_module
 
 from splitcli.criteria.base import Criterion, Task
 
-NAMES = ("gini", "entropy", "gain-ratio", "variance")
+NAMES = ("gini", "entropy", "gain-ratio", "variance", "poisson")
 DEFAULTS = {Task.CLASSIFICATION: "gini", Task.REGRESSION: "variance"}
 
 

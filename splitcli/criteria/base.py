@@ -33,6 +33,10 @@ class Criterion(ABC):
     label: ClassVar[str]  # of its impurity, in a headline
     # Whether features compare by gain ÷ the entropy of the branch sizes, as in C4.5.
     is_ratio: ClassVar[bool] = False
+    # Of a numeric target: whether it is an amount from 0 up, so that no branch may be all zeros;
+    # and the name of the share of the impurity that a tree removes.
+    from_zero: ClassVar[bool] = False
+    fit_name: ClassVar[str] = "r2"
 
     def __str__(self) -> str:
         return self.name
@@ -60,6 +64,22 @@ class Criterion(ABC):
     def formula(self, node: NodeSummary, variance: float, text: Notation) -> str:
         """The impurity with the numbers put in. The table's `variance` sets a mean's digits."""
 
+    def row_terms(self, target: Array) -> Array | None:
+        """What each row adds to `NodeStats.terms`, if the impurity needs more than moments."""
+        return None
+
+    def error(self, mean: Array, predicted: Array) -> Array:
+        """What each row adds to the impurity if it is given a prediction, and not its mean."""
+        return (mean - predicted) ** 2
+
+    def loss(self, stats: NodeStats, predicted: Array) -> Array:
+        """Of predicting a number in each node."""
+        return stats.weight * (self.impurity(stats) + self.error(stats.mean, predicted))
+
+    def spread(self, node: NodeSummary) -> float:
+        """About the variance of a numeric target, which sets the digits of its means."""
+        return node.impurity
+
     def bias(self, proportions: Array, node: Array, sizes: Array) -> Array:
         """The expected fraction of its node's impurity that a random sample of each size fails
         to show. `proportions` is (parts, nodes)."""
@@ -68,6 +88,3 @@ class Criterion(ABC):
     def affinity(self, proportions: Array) -> Array:
         """How well each class fits a branch with these proportions; only differences count."""
         return proportions
-
-    def summaries(self, stats: NodeStats) -> list[NodeSummary]:
-        return stats.summaries(self.impurity(stats))

@@ -12,7 +12,7 @@ from splitcli.util.arrays import Array, batches
 from splitcli.util.figures import Notation
 from splitcli.util.text import fraction_terms
 
-_TINY = 1e-100  # keeps 0 × log 0 at 0
+TINY = 1e-100  # keeps 0 × log 0 at 0
 # Points of a quadrature, evenly spaced in log t.
 _STEP = 0.6
 _T = np.exp(np.arange(-14, 3.1, _STEP))
@@ -35,23 +35,23 @@ class Entropy(Criterion):
     def cut_terms(
         self, parts: Array, weight: Array, all_parts: Array, all_weight: Array, unit: Array
     ) -> Array:
-        divergence = partial(_divergence, centred=unit.max(initial=0) > NEARLY_PURE)
+        diverge = partial(divergence, centred=unit.max(initial=0) > NEARLY_PURE)
         rest = all_weight - weight
-        terms = divergence(parts, weight, all_parts, all_weight)
-        terms += divergence(all_parts - parts, rest, all_parts, all_weight)
+        terms = diverge(parts, weight, all_parts, all_weight)
+        terms += diverge(all_parts - parts, rest, all_parts, all_weight)
         if len(parts) == 1:
             others, all_others = weight - parts, all_weight - all_parts
-            terms += divergence(others, weight, all_others, all_weight)
-            terms += divergence(all_others - others, rest, all_others, all_weight)
+            terms += diverge(others, weight, all_others, all_weight)
+            terms += diverge(all_others - others, rest, all_others, all_weight)
         terms *= unit / (math.log(2) * all_weight)
         return terms
 
     def branch_gains(
         self, parts: Array, weight: Array, all_parts: Array, all_weight: Array
     ) -> Array:
-        terms = _divergence(parts, weight, all_parts, all_weight)
+        terms = divergence(parts, weight, all_parts, all_weight)
         if len(parts) == 1:
-            terms += _divergence(weight - parts, weight, all_weight - all_parts, all_weight)
+            terms += divergence(weight - parts, weight, all_weight - all_parts, all_weight)
         return terms.sum(axis=0) / (math.log(2) * all_weight)
 
     def formula(self, node: NodeSummary, variance: float, text: Notation) -> str:
@@ -80,14 +80,14 @@ CRITERION = Entropy()
 
 
 def entropy_terms(proportions: Array) -> Array:
-    return 0.0 - proportions * np.log2(np.maximum(proportions, _TINY))
+    return 0.0 - proportions * np.log2(np.maximum(proportions, TINY))
 
 
 def entropy_formula(counts: Sequence[float]) -> str:
     return "-" + " - ".join(fraction_terms("{0}·log₂{0}", counts))
 
 
-def _divergence(
+def divergence(
     parts: Array, weight: Array, all_parts: Array, all_weight: Array, centred: bool = True
 ) -> Array:
     """part × log(part ÷ what the node's proportions would give this much weight).
@@ -96,8 +96,8 @@ def _divergence(
     the rounding of a ratio near 1 goes with them.
     """
     found = parts.astype(float)
-    expected = weight * (all_parts / all_weight) + _TINY
-    ratio = found + _TINY
+    expected = weight * (all_parts / all_weight) + TINY
+    ratio = found + TINY
     ratio /= expected
     excess = (ratio - 1) * expected if centred else None
     np.log(ratio, out=ratio)

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from splitcli.dataset.class_weights import class_weights
 from splitcli.dataset.features import Feature
 from splitcli.dataset.target import (
     RowFilter,
@@ -18,9 +19,10 @@ from splitcli.dataset.target import (
 )
 from splitcli.errors import SplitError
 from splitcli.options import SplitOptions
-from splitcli.partitions.base import Partitions
+from splitcli.partitions.base import Partitions, added
 from splitcli.partitions.threads import stage
 from splitcli.reading.inference.markers import SURE_MARKERS
+from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.table.columns import Kind
 from splitcli.table.rule_parser import Condition, parse_conditions
 from splitcli.table.rules import Rule
@@ -41,6 +43,7 @@ class CodedRows:
     target: Array
     weight: Array | None
     inside: Array | None = None  # the rows that pass --where
+    terms: Array | None = None  # the criterion's `row_terms`
 
     def __len__(self) -> int:
         return len(self.target)
@@ -69,16 +72,34 @@ class Dataset:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(
-            f"{quoted(label)} is a class of {quoted(self.target.name)}. "
+        target, weight = self.target, self.usable.weight
+        notes = [
+            f"{quoted(label)} is a class of {quoted(target.name)}. "
             f"If it means missing, pass --na {quoted(label)}."
-            for label in self.target.classes
+            for label in target.classes
             if isinstance(label, str) and label.casefold() in SURE_MARKERS
-        )
+        ]
+        ends = target.feature.summary.extremes
+        if target.criterion.from_zero and weight and ends is not None and ends.dtype.kind != "f":
+            notes.append(
+                f"{quoted(target.name)} holds whole numbers, and is taken as a rate. If it counts "
+                f"events over the exposure {quoted(weight)}, divide it by that first."
+            )
+        return tuple(notes)
 
     @property
     def weighted(self) -> bool:
-        return self.usable.weight is not None
+        return self.usable.weight is not None or bool(self.target.class_weights)
+
+    def summaries(self, stats: NodeStats) -> list[NodeSummary]:
+        """As they are reported: class weights count in the impurity, and in nothing else."""
+        impurity = self.target.criterion.impurity(stats)
+        if factors := self.target.class_weights:
+            counts = stats.counts / np.array(factors)[:, None]
+            stats = NodeStats.of_counts(
+                counts if self.usable.weight else counts.round(), stats.rows
+            )
+        return stats.summaries(impurity)
 
     @property
     def classes(self) -> int:
@@ -168,6 +189,15 @@ def encode(
     outcome = Feature.of(usable.target, summary[usable.target])
     weightless = whole[usable.target].present - outcome.summary.rows
     target = describe_target(outcome, parts, usable, options, weightless)
+    if options.class_weight and not target.classes:
+        raise SplitError(
+            f"--class-weight is for classes, but {quoted(target.name)} is taken as numbers. "
+            "Drop it, or use --task classification."
+        )
+    if options.class_weight:
+        rows = parts.fold(partial(_class_rows, target, usable), added)
+        factors = class_weights(options.class_weight, target.classes, rows, target.name)
+        target = replace(target, class_weights=factors)
     counters = row_counters(parts, {name: whole[name] for name in names})
     every = [Feature.of(name, summary[name], name in counters) for name in sorted(names)]
     features = [feature for feature in every if feature.ordered or feature.levels is not None]
@@ -245,4 +275,13 @@ def _code(
     weight = None if usable.weight is None else columns[usable.weight].values.astype(np.float64)
     passes = [rule.select(columns[rule.feature]) for rule in where]
     inside = np.logical_and.reduce(passes) if passes else None
-    return CodedRows(keys, codes, hashes, target.encode(columns[target.name]), weight, inside)
+    outcome = target.encode(columns[target.name])
+    if target.class_weights:
+        weight = np.take(target.class_weights, outcome) * (1 if weight is None else weight)
+    terms = target.criterion.row_terms(outcome)
+    return CodedRows(keys, codes, hashes, outcome, weight, inside, terms)
+
+
+def _class_rows(target: Target, usable: RowFilter, columns: Columns) -> Array:
+    outcome = target.encode(columns[target.name].take(usable(columns)))
+    return np.bincount(outcome, minlength=len(target.classes))

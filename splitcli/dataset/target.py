@@ -1,5 +1,6 @@
 """Decide what is being predicted, and refuse a target or weights that cannot serve."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import ROUND_UP, Context
 from functools import partial
@@ -38,6 +39,7 @@ class Target:
     # Subtracted from whole numbers that are too large for a float to tell apart.
     offset: int = 0
     positive: Label | None = None  # the class that --positive names
+    class_weights: tuple[float, ...] = ()
 
     @property
     def name(self) -> str:
@@ -158,7 +160,13 @@ def describe_target(
                 f"--positive names a class, but {name} is taken as numbers. "
                 "Drop it, or use --task classification."
             )
-        return Target(feature, _criterion(options, task), offset=_offset(name, summary.extremes))
+        criterion, offset = _criterion(options, task), _offset(name, summary.extremes)
+        if criterion.from_zero and (low := summary.extremes[0]) < 0:
+            raise SplitError(
+                f"{asked} is for counts and rates, but {name} holds {low:g}. "
+                "Leave out the negative rows, or use --criterion variance."
+            )
+        return Target(feature, criterion, offset=0 if criterion.from_zero else offset)
     if len(classes) > MAX_CLASSES:
         remedy = f"Drop {asked} to treat it as numbers" if feature.ordered else "Choose another"
         raise SplitError(f"the target {name} has over {MAX_CLASSES:,} classes. {remedy}.")
@@ -168,18 +176,22 @@ def describe_target(
             f"{asked} is for classes, but {name} holds measurements that rarely repeat. "
             "Use --criterion variance, or --task classification if each value is a class."
         )
-    positive = None if options.positive is None else _find_class(options.positive, classes, name)
+    positive = (
+        None
+        if options.positive is None
+        else find_class(options.positive, classes, name, "--positive")
+    )
     criterion = _criterion(options, Task.CLASSIFICATION)
     return Target(feature, criterion, tuple(classes), positive=positive)
 
 
-def _find_class(wanted: Label, classes: list[Label], target: str) -> Label:
+def find_class(wanted: Label, classes: Sequence[Label], target: str, flag: str) -> Label:
     """By name, or by value: 1.0 is the class 1."""
     by_name = {str(label): label for label in classes}
     if str(wanted) not in by_name:
         with suppress(ValueError, TypeError):
             return classes[classes.index(float(wanted))]
-    return by_name[find_name(str(wanted), by_name, f"the target {target}", "--positive class")]
+    return by_name[find_name(str(wanted), by_name, f"the target {target}", f"{flag} class")]
 
 
 def _criterion(options: SplitOptions, task: Task) -> Criterion:

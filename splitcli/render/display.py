@@ -27,6 +27,7 @@ class Display:
 
     def formula(self, working: str) -> str:
         ascii = working.replace("·log₂", "*log2").replace("²", "^2").replace("Σ", "sum ")
+        ascii = ascii.replace("·", "*")
         return self.glyph(working, ascii)
 
     def bar(self, share: float, width: int) -> str:

@@ -29,7 +29,12 @@ class Scale:
         if problem.classes:
             return cls(problem, rate_notation(values), 0, max(values))
         low, high = min(values), max(values)
-        return cls(problem, mean_notation(values, whole.impurity), low - (high - low) / 20, high)
+        return cls(
+            problem,
+            mean_notation(values, problem.criterion.spread(whole)),
+            low - (high - low) / 20,
+            high,
+        )
 
     def height(self, outcome: float) -> float:
         """From 0 to 1."""
@@ -38,7 +43,7 @@ class Scale:
     def style(self, outcome: float, group: NodeSummary) -> str:
         """Where each group shows its own majority, the colour names that class."""
         if self.problem.by_majority:
-            return _CLASS_COLOURS[group.majority % len(_CLASS_COLOURS)]
+            return _CLASS_COLOURS[self.problem.shown_class(group) % len(_CLASS_COLOURS)]
         return _COLOURS[min(int(self.height(outcome) * len(_COLOURS)), len(_COLOURS) - 1)]
 
 

@@ -20,7 +20,7 @@ SHORTEST_LEVEL = 12  # A level that must be shortened keeps this many characters
 def contents(problem: Problem, group: NodeSummary, most: int = 3) -> str:
     """The rate of the positive class, or those of the commonest classes, or the mean."""
     if group.mean is not None:
-        return f"mean {mean_text(group.mean, group.impurity)}"
+        return f"mean {mean_text(group.mean, problem.criterion.spread(group))}"
     rates = [count / sum(group.counts) for count in group.counts]
     places = [problem.shown_class(group)]
     if problem.by_majority:
@@ -45,6 +45,10 @@ def problem_notes(problem: Problem) -> Iterator[str]:
         yield "Whole numbers were taken as classes; --task regression takes them as amounts."
     if problem.weight:
         yield f"{'Rates' if problem.classes else 'Means'} are weighted by {problem.weight}."
+    if problem.class_weights:
+        weights = zip(problem.classes, problem.class_weights, strict=True)
+        shown = listed([f"{label} {weight:.3g}" for label, weight in weights], 4)
+        yield f"Class weights ({shown}) count in gains and predictions, but not in rates."
     if rows := problem.rows_without_target:
         yield f"{counted(rows, 'row')} without a target left out."
 

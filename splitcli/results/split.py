@@ -36,6 +36,7 @@ class Problem:
     too_small: bool = False  # to judge chance, which would otherwise have been done
     positive: Label | None = None  # the class whose rate is shown
     numbers_as_classes: bool = False  # over two of them, where no option asked for classes
+    class_weights: tuple[float, ...] = ()  # they count in impurities and predictions, not in rates
 
     @classmethod
     def of(cls, dataset: Dataset, options: SplitOptions) -> Self:
@@ -50,6 +51,7 @@ class Problem:
             where_as_written=tuple(options.where),
             positive=_positive(dataset),
             numbers_as_classes=target.feature.ordered and dataset.classes > 2 and not task_given,
+            class_weights=target.class_weights,
         )
 
     @property
@@ -62,8 +64,14 @@ class Problem:
         return bool(self.classes) and self.positive is None
 
     def shown_class(self, group: NodeSummary) -> int:
-        """The place of the positive class, or failing that of the group's majority."""
-        return group.majority if self.positive is None else self.classes.index(self.positive)
+        """The place of the positive class, or failing that of the one that the group predicts."""
+        if self.positive is None:
+            return self.scored(group).majority
+        return self.classes.index(self.positive)
+
+    def scored(self, group: NodeSummary) -> NodeSummary:
+        """As the criterion sees it."""
+        return group.reweighted(self.class_weights)
 
     def outcome(self, group: NodeSummary) -> float:
         """The rate of the class shown, or the mean."""
@@ -80,6 +88,8 @@ class Problem:
             "positive": finite(self.positive),
             "too_small": self.too_small,
             "weight_column": self.weight,
+            "class_weights": dict(zip(map(str, self.classes), self.class_weights, strict=False))
+            or None,
             "where": list(self.where_as_written),
             "rows_without_target": self.rows_without_target,
         }
@@ -117,10 +127,11 @@ def _positive(dataset: Dataset) -> Label | None:
     """Chosen on the whole table, so that --where does not change it."""
     if dataset.target.positive is not None or dataset.classes != 2:
         return dataset.target.positive
-    return rarer(dataset.target.classes, dataset.coded_rows.fold(_class_weights, added).tolist())
+    weights = dataset.coded_rows.fold(_class_totals, added) / (dataset.target.class_weights or 1)
+    return rarer(dataset.target.classes, weights.tolist())
 
 
-def _class_weights(coded: CodedRows) -> Array:
+def _class_totals(coded: CodedRows) -> Array:
     return np.bincount(coded.target, coded.weight, 2).astype(float)
 
 
@@ -193,5 +204,6 @@ def comparable(outcome: float) -> float:
     return float(f"{outcome:.12g}")
 
 
-def mean_impurity(groups: list[NodeSummary]) -> float:
+def mean_impurity(groups: list[NodeSummary], class_weights: Sequence[float]) -> float:
+    groups = [group.reweighted(class_weights) for group in groups]
     return sum(g.weight * g.impurity for g in groups) / sum(g.weight for g in groups)

@@ -50,8 +50,8 @@ class BestSplits:
         self._penalised = self.corrected
         if (distinct := self.params.distinct) is not None:
             # C4.5 charges a number for the bits that it takes to name one of its cuts.
-            bits = np.log2(np.maximum(np.minimum(distinct[:, None], found.rows) - 1, 1))
-            left = self.corrected - bits / np.maximum(found.rows * self.impurity, 1e-100)
+            bits = np.log2(np.maximum(np.minimum(distinct[:, None], found.totals.rows) - 1, 1))
+            left = self.corrected - bits / np.maximum(found.totals.rows * self.impurity, 1e-100)
             self._penalised = np.where(left > TIE, left, 0)
         self.score = self._penalised / np.maximum(self.split_information, 1e-300)
 
@@ -137,7 +137,7 @@ class ScoredSplits:
         """Records of the `wanted` splits, by default all."""
         splits, described = self.splits, []
         wanted = np.arange(len(splits)) if wanted is None else wanted
-        summaries = dataset.target.criterion.summaries(children.totals)
+        summaries = dataset.summaries(children.totals)
         figures = {name: array.tolist() for name, array in self.figures.items()}
         for at, rules in zip(
             wanted.tolist(), branch_rules(splits, dataset, children, wanted), strict=True
@@ -148,7 +148,7 @@ class ScoredSplits:
                 Split(
                     feature.name,
                     feature.kind,
-                    mean_impurity(own),
+                    mean_impurity(own, dataset.target.class_weights),
                     branches=tuple(map(Branch, rules, own)),
                     **{name: values[at] for name, values in figures.items()},
                 )

@@ -56,7 +56,10 @@ class NodeRows:
         return self.of(coded.target), None if coded.weight is None else self.of(coded.weight)
 
     def totals(self, coded: CodedRows, count: int, classes: int) -> NodeStats:
-        return NodeStats.of(self.node, count, *self.outcome(coded), classes)
+        return NodeStats.of(self.node, count, *self.outcome(coded), classes, self.terms(coded))
+
+    def terms(self, coded: CodedRows) -> Array | None:
+        return None if coded.terms is None else self.of(coded.terms)
 
     def quantized(self, coded: CodedRows, quantizer: Quantizer) -> QuantizedRows:
         return quantizer.quantize(self.node, *self.outcome(coded))

@@ -181,7 +181,7 @@ class CodedSplits:
     def _measure(self, classes: int, root: NodeRows, coded: CodedRows) -> ChildStats:
         outcome, first_right, spans = root.outcome(coded), self._first_right, self._right_span
         gaps = key_ranges(root.node[:0], len(self), self.cut[:0])
-        totals = []
+        totals, terms = [], root.terms(coded)
         for split, count in enumerate(self.branches.lengths.tolist()):
             keys = root.of((coded.keys if self.wide[split] else coded.codes)[self.slot[split]])
             if self.ordered[split]:
@@ -194,7 +194,7 @@ class CodedSplits:
                 table = np.zeros(int(self.missing_key[split]) + 1, np.min_scalar_type(count))
                 table[codes] = branches
                 branch = table.take(keys)
-            totals.append(NodeStats.of(branch, count, *outcome, classes))
+            totals.append(NodeStats.of(branch, count, *outcome, classes, terms))
         return ChildStats(concat_fields(totals), gaps)
 
     def levels(self, split: int) -> tuple[Array, Array, Array]:

@@ -13,7 +13,7 @@ from splitcli.search.collector import Collector
 from splitcli.search.histogram.build import Histogram
 from splitcli.search.nodes import Frontier, NodeRows, renumbering
 from splitcli.search.scan import SortedScan
-from splitcli.stats.fixed_point import QuantizedRows, Quantizer
+from splitcli.stats.fixed_point import QuantizedRows
 from splitcli.util.arrays import Array, batches, concat_fields, taken
 from splitcli.util.segments import Segments
 from splitcli.util.sorting import sort_order
@@ -59,7 +59,7 @@ class SortSplitter:
         """`rows` are those of the chosen nodes, node by node."""
         found, dataset = self.found, self.dataset
         totals = self.nodes.totals.take(chosen)
-        segments, quantizer = Segments(totals.rows), Quantizer.of(totals, dataset.heaviest)
+        segments, quantizer = Segments(totals.rows), found.quantizer(totals)
         quantized = NodeRows(rows, segments.owner).quantized(coded, quantizer)
         each_row = quantized.each()
         scorer = found.scorer(chosen, quantizer, each_row.apply(segments.sum))

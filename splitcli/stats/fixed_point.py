@@ -77,9 +77,10 @@ class Quantizer:
     stratum_of_class: Array | None = None  # (nodes, classes); None where that is the class itself
     centre: Array | None = None
     factor: Array | None = None
+    from_zero: bool = False  # the centre is 0, and only a row of 0 has the value 0
 
     @classmethod
-    def of(cls, totals: NodeStats, heaviest: float | None) -> Quantizer:
+    def of(cls, totals: NodeStats, heaviest: float | None, from_zero: bool) -> Quantizer:
         """`heaviest` is the greatest weight of any row, if there are weights."""
         weight_factor = square_factor = None
         if heaviest is not None:
@@ -87,6 +88,9 @@ class Quantizer:
             most_squares = totals.weight * np.minimum(totals.weight, heaviest)
             square_factor = np.sqrt(_filling(most_squares)) / weight_factor
         weighing = partial(cls, weight_factor=weight_factor, square_factor=square_factor)
+        if from_zero:
+            factor = _filling(totals.weight * totals.mean)
+            return weighing(2, centre=np.zeros(len(totals)), factor=factor, from_zero=True)
         if totals.regression:
             # The centre is the mean to 1/64 of a deviation, so row order cannot move it.
             spread = np.sqrt(totals.variance)
@@ -124,7 +128,9 @@ class Quantizer:
             deviation *= self.factor.take(node)
             if weight is not None:
                 deviation *= weight
-            values = np.rint(deviation, out=deviation).astype(np.int64)
+            values = (np.ceil if self.from_zero else np.rint)(deviation, out=deviation).astype(
+                np.int64
+            )
             return QuantizedRows(self, values > 0, weights, values, squared_weights)
         if self.stratum_of_class is not None:
             target = self.stratum_of_class.take(node * self.stratum_of_class.shape[1] + target)
@@ -143,7 +149,7 @@ class Quantizer:
         pairs = ((self.weight_factor, ideal.weight_factor), (self.factor, ideal.factor))
         if not all(own is None or (own * slack >= best).all() for own, best in pairs):
             return False
-        if self.centre is None:
+        if self.centre is None or self.from_zero:
             return self.strata <= 2 * ideal.strata
         # Far from the centre, sums cancel and the bounds on bins grow loose.
         off_centre = np.abs(totals.mean - self.centre) / np.sqrt(totals.variance)
@@ -151,12 +157,13 @@ class Quantizer:
             off_centre.max() < 100 and np.average(off_centre, weights=totals.rows) < OFF_CENTRE
         )
 
-    def units(self, impurity: Array) -> Array:
-        """Share of each node's impurity per unit of gain on this scale."""
+    def units(self, impurity: Array, power: int = 2) -> Array:
+        """Share of each node's impurity per unit of gain on this scale. In regression the
+        impurity grows with this `power` of the target."""
         if self.factor is None:
             return 1 / impurity
         ratio = (1.0 if self.weight_factor is None else self.weight_factor) / self.factor
-        return np.square(ratio / np.sqrt(impurity))
+        return (ratio / impurity ** (1 / power)) ** power
 
     def slopes(self, totals: NodeStats) -> Array | None:
         """Regression: the most that a unit of weight can lower and raise a sum, (2, nodes)."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +27,13 @@ class NodeSummary:
     def majority(self) -> int:
         return int(first_heaviest(self.counts))
 
+    def reweighted(self, factors: Sequence[float]) -> NodeSummary:
+        """With each class's weight multiplied, if there are factors."""
+        if not factors:
+            return self
+        counts = tuple(count * factor for count, factor in zip(self.counts, factors, strict=True))
+        return replace(self, weight=sum(counts), counts=counts)
+
 
 @struct
 class NodeStats:
@@ -40,14 +48,26 @@ class NodeStats:
     high: Array
     mean_above_low: Array
     squares: Array  # the weighted sum of squared deviations from the mean
+    terms: Array  # the weighted sum of the criterion's `row_terms`
 
     @classmethod
     def of(
-        cls, node: Array, count: int, target: Array, weight: Array | None, classes: int
+        cls,
+        node: Array,
+        count: int,
+        target: Array,
+        weight: Array | None,
+        classes: int,
+        terms: Array | None = None,
     ) -> NodeStats:
         """`node` is each row's node, of `count`. `classes` is 0 for a numeric target."""
         if not classes:
-            return cls._of_numbers(node, count, target, weight)
+            stats = cls._of_numbers(node, count, target, weight)
+            if terms is not None:
+                stats.terms[:] = np.bincount(
+                    node, terms if weight is None else terms * weight, count
+                )
+            return stats
         narrow = np.promote_types(np.min_scalar_type(classes * count), node.dtype)
         cell = np.multiply(target, count, dtype=narrow, casting="unsafe")
         cell += node
@@ -59,9 +79,8 @@ class NodeStats:
     def of_counts(cls, counts: Array, rows: Array | None = None) -> NodeStats:
         weight, unused = counts.sum(axis=0), np.zeros(counts.shape[1])
         rows = weight if rows is None else rows
-        return cls(
-            rows, weight, counts, low=unused, high=unused, mean_above_low=unused, squares=unused
-        )
+        numeric = dict.fromkeys(("low", "high", "mean_above_low", "squares", "terms"), unused)
+        return cls(rows, weight, counts, **numeric)
 
     @classmethod
     def _of_numbers(cls, node: Array, count: int, target: Array, weight: Array | None) -> NodeStats:
@@ -75,6 +94,7 @@ class NodeStats:
             high=np.full(count, -np.inf),
             mean_above_low=np.zeros(count),
             squares=np.zeros(count),
+            terms=np.zeros(count),
         )
         if len(node):
             total = segments.lengths if weight is None else segments.sum(weight)
@@ -110,6 +130,7 @@ class NodeStats:
             high=np.max([piece.high for piece in pieces], axis=0),
             mean_above_low=rise,
             squares=(squares + weights * (rises - rise) ** 2).sum(axis=0),
+            terms=np.sum([piece.terms for piece in pieces], axis=0),
         )
 
     def __len__(self) -> int:

@@ -119,7 +119,7 @@ def _nodes(
     classes, nodes = dataset.target.classes, list[Node]()
     stops: Counter[int] = Counter()
     alive = np.zeros(1, int)
-    arrivals: list[_Arrival] = [(None, dataset.target.criterion.summaries(layers[0].totals)[0])]
+    arrivals: list[_Arrival] = [(None, dataset.summaries(layers[0].totals)[0])]
     for layer, values in zip(layers, predicted, strict=True):
         stops.update(layer.stop[alive].tolist())
         splitting = alive[layer.stop[alive] == Stop.SPLIT]

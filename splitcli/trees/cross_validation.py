@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from splitcli.criteria.base import Criterion
 from splitcli.dataset.dataset import CodedRows, Dataset
 from splitcli.dataset.duplicates import copy_numbers, row_hashes
 from splitcli.search.nodes import Frontier, NodeRows
@@ -49,25 +50,28 @@ def prune_by_validation(
     """Cut `layers` back. The dataset must have identical rows in the same partition."""
     dataset, rows = splitter.dataset, int(layers[0].totals.rows[0])
     plan, size = Plan.for_rows(rows), len(STRENGTHS)
+    criterion = params.criterion
     shrinkages = (0,) if dataset.classes else SHRINKAGES
     losses, mistakes = np.zeros((len(shrinkages), size)), np.zeros(size)
     for training, held_out in _folds(dataset, plan, rows):
         forest = grow_layers(splitter, params, limits, training)
-        counts = _lifetimes(forest)
+        counts = _lifetimes(criterion, forest)
         tested = list(_follow(dataset, forest, held_out))
         for loss, shrinkage in zip(losses, shrinkages, strict=True):
-            errors = list(map(_squared_errors, tested, _estimates(forest, shrinkage)))
+            errors = list(map(partial(_losses, criterion), tested, _estimates(forest, shrinkage)))
             loss += over_leaves(forest, counts, errors, size)
         if dataset.classes:
             errors = list(map(_mistakes, tested, predictions(forest, 0)))
             mistakes += over_leaves(forest, counts, errors, size)
-    counts = _lifetimes(layers)
+    counts = _lifetimes(criterion, layers)
     leaves = over_leaves(layers, counts, [np.ones(len(count)) for count in counts], size).round()
     # Each subtree is judged at the middle of the strengths that give it; the root, at the last.
     subtrees = Segments.of(leaves)
     judged = np.append((subtrees.starts + subtrees.lengths // 2)[:-1], [size - 1])
     root = layers[0].totals
-    whole = plan.repeats * (root.weight[0] if dataset.classes else root.squares[0] or 1.0)
+    whole = plan.repeats * (
+        root.weight[0] if dataset.classes else criterion.loss(root, root.mean)[0] or 1.0
+    )
     losses, sizes = losses[:, judged] / whole, leaves[judged].astype(int).tolist()
     best = int((losses.min(axis=1) <= losses.min() + TIE).argmax())
     choice = _choice(losses[best], rows)
@@ -126,10 +130,10 @@ def _follow(dataset: Dataset, layers: list[Layer], nodes: Frontier) -> Iterator[
             nodes, _ = splits.apply(dataset, nodes, layer.chosen.nodes)
 
 
-def _lifetimes(layers: list[Layer]) -> list[Array]:
+def _lifetimes(criterion: Criterion, layers: list[Layer]) -> list[Array]:
     """The splits that beat chance go last, so that the tree of those alone is a candidate. By risk
     they might go first: cutting off one rare row by luck can save more."""
-    counts = lifetimes(layers, _relative_risks(layers), STRENGTHS)
+    counts = lifetimes(layers, _relative_risks(criterion, layers), STRENGTHS)
     sure = np.ones(len(counts[0]), bool)
     for layer, count in zip(layers, counts, strict=True):
         sure = sure[layer.parent] & layer.beats_chance & (layer.stop == Stop.SPLIT)
@@ -137,9 +141,10 @@ def _lifetimes(layers: list[Layer]) -> list[Array]:
     return counts
 
 
-def _relative_risks(layers: list[Layer]) -> list[Array]:
-    """Squared error, as a fraction of the root's."""
-    risks = list(map(_squared_errors, [layer.totals for layer in layers], _estimates(layers, 0)))
+def _relative_risks(criterion: Criterion, layers: list[Layer]) -> list[Array]:
+    """Losses, as fractions of the root's."""
+    totals = [layer.totals for layer in layers]
+    risks = list(map(partial(_losses, criterion), totals, _estimates(layers, 0)))
     at_root = np.where(risks[0] > 0, risks[0], 1)
     return [risk / at_root[layer.root] for risk, layer in zip(risks, layers, strict=True)]
 
@@ -150,11 +155,11 @@ def _estimates(layers: list[Layer], shrinkage: float) -> list[Array]:
     return [layer.totals.proportions for layer in layers]
 
 
-def _squared_errors(totals: NodeStats, estimates: Array) -> Array:
+def _losses(criterion: Criterion, totals: NodeStats, estimates: Array) -> Array:
     """Of class proportions, this is the Brier score. Unlike a count of mistakes, it rewards a split
     that changes a rate and not the majority."""
     if totals.regression:
-        return totals.squared_error(estimates)
+        return criterion.loss(totals, estimates)
     return (totals.counts * (1 - 2 * estimates + np.square(estimates).sum(axis=0))).sum(axis=0)
 
 

@@ -81,7 +81,11 @@ def _outcome(
         values = conformed(usable.target, target, Kind.NUMERIC).values[chosen].astype(float)
         if not np.isfinite(values).all():
             raise SplitError(f"the target {quoted(usable.target)} is infinite in a test row.")
-        return [counts, unseen, NodeStats.of(leaf, len(tree.nodes), values, weight, 0)]
+        criterion = tree.problem.criterion
+        if criterion.from_zero and (values < 0).any():
+            raise SplitError(f"the target {quoted(usable.target)} is negative in a test row.")
+        totals = NodeStats.of(leaf, len(tree.nodes), values, weight, 0, criterion.row_terms(values))
+        return [counts, unseen, totals]
     classes, size = set(map(class_name, tree.problem.classes)), len(tree.nodes)
     any_case = tree.problem.target not in tree.conventions.as_written
     actual = conformed(usable.target, target, Kind.CATEGORICAL, classes, any_case)
@@ -115,32 +119,30 @@ def _classification(
         actual[places.get(name, -1), leaf] += amount
     proportions = np.vstack((tree.proportions, np.zeros(len(tree.nodes))))
     predicted = np.array([places[class_name(node.prediction)] for node in tree.nodes])
+    guess = np.array([places[class_name(tree.trivial.prediction)]])
 
-    def measures(actual: Array, nodes: Array) -> Measures:
-        right = actual[predicted[nodes], np.arange(len(nodes))].sum()
+    def measures(actual: Array, predicted: Array) -> Measures:
+        nodes = np.arange(len(predicted))
+        right = actual[predicted, nodes].sum()
         return {
             "accuracy": float(right / actual.sum()),
             "auc": auc(actual, proportions[:, nodes]),
             "log_loss": log_loss(actual, proportions[:, nodes]),
         }
 
-    nodes = np.arange(len(tree.nodes))
-    trivial = measures(actual.sum(axis=1, keepdims=True), nodes[:1])
-    return Evaluation(rows, without_target, measures(actual, nodes), trivial, confusion)
+    trivial = measures(actual.sum(axis=1, keepdims=True), guess)
+    return Evaluation(rows, without_target, measures(actual, predicted), trivial, confusion)
 
 
 def _regression(tree: TreeModel, totals: NodeStats, rows: int, without_target: int) -> Evaluation:
-    weight = totals.weight.sum()
-
-    def mean_error(predicted: Array | float) -> float:
-        return float(totals.squared_error(predicted).sum() / weight)
-
+    criterion, weight = tree.problem.criterion, totals.weight.sum()
     constant = totals.low.min() == totals.high.max()
-    variance = mean_error((totals.weight * totals.mean).sum() / weight)
+    whole = criterion.loss(totals, (totals.weight * totals.mean).sum() / weight).sum()
 
-    def measures(predicted: Array | float) -> Measures:
-        error = mean_error(predicted)
-        return {"r2": None if constant else 1 - error / variance, "rmse": error**0.5}
+    def measures(predicted: Array) -> Measures:
+        fit = None if constant else float(1 - criterion.loss(totals, predicted).sum() / whole)
+        error = float(totals.squared_error(predicted).sum() / weight)
+        return {tree.fit_name: fit, "rmse": error**0.5}
 
     predictions = np.array([node.prediction for node in tree.nodes], float)
     return Evaluation(rows, without_target, measures(predictions), measures(predictions[0]))

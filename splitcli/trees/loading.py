@@ -75,6 +75,7 @@ class _Tree(Struct):
     positive: str | int | float | bool | None = None
     numbers_as_classes: bool = False
     too_small: bool = False
+    class_weights: tuple[Annotated[float, Meta(gt=0, lt=1e100)], ...] = ()
 
 
 def load_model(path: PathLike) -> TreeModel:
@@ -94,7 +95,9 @@ def _tree(stored: _Tree) -> TreeModel:
         too_small=stored.too_small,
         positive=_positive(stored),
         numbers_as_classes=stored.numbers_as_classes,
+        class_weights=stored.class_weights,
     )
+    require(len(stored.class_weights) in (0, len(stored.classes)), "its class weights are wrong")
     require(stored.task is problem.task, "its task and criterion disagree")
     require(bool(stored.classes) == (stored.task is Task.CLASSIFICATION), "its classes are wrong")
     # The types allow a whole number too large for a float, on which isfinite raises.

@@ -1,7 +1,7 @@
 """A finished tree."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -39,7 +39,7 @@ class Node:
 @dataclass(frozen=True)
 class Candidate:
     leaves: int
-    score: float  # held-out accuracy or R²
+    score: float  # the held-out `fit`
     brier: float | None = None  # held-out, of the class proportions; it decides between classifiers
 
 
@@ -96,15 +96,29 @@ class TreeModel(Result):
 
     @cached_property
     def fit(self) -> float:
-        """Accuracy or R² on the rows that it was grown on."""
-        root, groups = self.root.group, [leaf.group for leaf in self.leaves]
-        if self.problem.classes:
-            return sum(max(group.counts) for group in groups) / root.weight
-        error = sum(
-            group.weight * (group.impurity + (float(leaf.prediction) - (group.mean or 0)) ** 2)
-            for leaf, group in zip(self.leaves, groups, strict=True)
-        )
-        return 1 - error / (root.weight * root.impurity) if root.impurity else 1.0
+        """On the rows that it was grown on: accuracy, or the share of the impurity removed."""
+        root, problem = self.root.group, self.problem
+        if problem.classes:
+            right = (
+                leaf.group.counts[problem.classes.index(leaf.prediction)] for leaf in self.leaves
+            )
+            return sum(right) / root.weight
+        about = [
+            (n.group.weight, n.group.impurity, n.group.mean, n.prediction) for n in self.leaves
+        ]
+        weight, impurity, mean, predicted = np.array(about, float).T
+        loss = float(weight @ (impurity + problem.criterion.error(mean, predicted)))
+        return 1 - loss / (root.weight * root.impurity) if root.impurity else 1.0
+
+    @property
+    def fit_name(self) -> str:
+        return "accuracy" if self.problem.classes else self.problem.criterion.fit_name
+
+    @property
+    def trivial(self) -> Node:
+        """The root as a leaf, with the commonest class whatever the class weights."""
+        classes, root = self.problem.classes, self.root
+        return replace(root, prediction=classes[root.group.majority]) if classes else root
 
     @property
     def shrunk(self) -> bool:
@@ -113,7 +127,7 @@ class TreeModel(Result):
 
     @property
     def trivial_fit(self) -> float:
-        """`fit`, for always predicting the root's value."""
+        """`fit`, for always predicting as `trivial` does."""
         root = self.root.group
         return max(root.counts, default=0) / root.weight if root.impurity else 1.0
 
@@ -138,7 +152,7 @@ class TreeModel(Result):
         gains = dict.fromkeys(self.kinds, 0.0)
         for node in self.nodes:
             if node.feature is not None:
-                gains[node.feature] += node.gain * node.group.weight
+                gains[node.feature] += node.gain * self.problem.scored(node.group).weight
         total = sum(gains.values()) or 1.0
         shares = {name: gain / total for name, gain in gains.items()}
         return dict(sorted(shares.items(), key=lambda pair: (-round(pair[1], 10), pair[0])))
@@ -189,7 +203,7 @@ class TreeModel(Result):
         problem, written = self.problem, [self._node_dict(node) for node in self.nodes]
         for node, parent in zip(self.nodes, written, strict=True):
             parent["children"] = [written[child] for child in node.children]
-        measure = "accuracy" if problem.classes else "r2"
+        measure = self.fit_name
         training: dict[str, float | None] = {measure: self.fit}
         return problem.to_dict() | {
             "rows": self.root.group.rows,

@@ -25,6 +25,7 @@ def model_text(tree: TreeModel) -> str:
             "numbers_as_classes": problem.numbers_as_classes,
             "too_small": problem.too_small,
             "weight_column": problem.weight,
+            **({"class_weights": list(problem.class_weights)} if problem.class_weights else {}),
             "rows_without_target": problem.rows_without_target,
             "where": [{"feature": rule.feature, "rule": rule.to_dict()} for rule in problem.where],
             "where_as_written": list(problem.where_as_written),

@@ -21,12 +21,12 @@ TARGETS = [
 CUTS, ROWS = 4000, 12
 
 
-def random_rows(rng, classes, spread):
+def random_rows(rng, criterion, classes, spread):
     """Each row's target and weight, and what it adds to each part, (parts, rows). They are whole
     numbers, as in the search."""
     weight = np.ceil(np.exp(rng.normal(size=ROWS) * spread) * 8).astype(np.int64)
     if not classes:
-        target = rng.integers(-9, 10, ROWS)
+        target = rng.integers(-9, 10, ROWS).clip(0 if criterion.from_zero else None)
         return target.astype(float), weight, (target * weight)[None]
     target = np.arange(ROWS) % classes
     return target, weight, (target == np.arange(1 if classes == 2 else classes)[:, None]) * weight
@@ -35,7 +35,7 @@ def random_rows(rng, classes, spread):
 def worst_bulge(criterion, classes, spread, copies):
     """The most that any term rises above a chord, at the chord's midpoint."""
     rng = np.random.default_rng(classes)
-    _, weight, parts = random_rows(rng, classes, spread)
+    _, weight, parts = random_rows(rng, criterion, classes, spread)
     whole = parts.sum(axis=1, keepdims=True) * 2 * copies, weight.sum(keepdims=True) * 2 * copies
 
     def terms(left):
@@ -77,10 +77,10 @@ def test_terms_that_are_not_convex_are_caught(criterion, classes):
 def test_gains_are_the_fall_in_impurity(name, classes, branches):
     criterion, rng = criterion_named(name), np.random.default_rng(branches)
     for spread in (0, 1, 2):
-        target, weight, parts = random_rows(rng, classes, spread)
+        target, weight, parts = random_rows(rng, criterion, classes, spread)
         branch = rng.permutation(ROWS) % branches
-        node = NodeStats.of(branch * 0, 1, target, weight, classes)
-        children = NodeStats.of(branch, branches, target, weight, classes)
+        rows = (target, weight, classes, criterion.row_terms(target))
+        node, children = NodeStats.of(branch * 0, 1, *rows), NodeStats.of(branch, branches, *rows)
         after = np.average(criterion.impurity(children), weights=children.weight)
         gain = criterion.impurity(node)[0] - after
         sums = parts @ np.eye(branches)[branch]

@@ -15,7 +15,7 @@ from splitcli.table.columns import column_of
 # One process runs these, so that each case's routes share the oracle's answers.
 pytestmark = pytest.mark.xdist_group("oracle")
 
-CRITERIA = ["gini", "entropy", "gain-ratio", "variance"]
+CRITERIA = ["gini", "entropy", "gain-ratio", "variance", "poisson"]
 SPLITS = ["auto", "multiway", "binary", "one-vs-rest"]
 CASES = list(enumerate(itertools.product(CRITERIA, SPLITS, [False, True])))
 
@@ -105,7 +105,7 @@ def test_many_levels_lose_their_luck_and_identifiers_stand_aside(criterion, spli
     assert_tree_is_exact(*case, max_depth=3)
 
 
-@pytest.mark.parametrize("criterion", ["gini", "entropy", "variance"])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "variance", "poisson"])
 def test_a_table_large_enough_for_bins_as_shipped(criterion, routes_taken):
     frame = random_table(3, 26_000, criterion)[["noise", "gappy", "zeros", "y"]]
     options = {"criterion": criterion, "split": "auto"}

@@ -6,7 +6,7 @@ from tables import by_name, random_table
 import splitcli
 
 
-@pytest.mark.parametrize("criterion", ["gini", "entropy", "gain-ratio", "variance"])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "gain-ratio", "variance", "poisson"])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_shuffling_rows_and_columns_changes_nothing(criterion, weighted, route):
     frame = random_table(4, 240, criterion, weighted)
@@ -17,7 +17,7 @@ def test_shuffling_rows_and_columns_changes_nothing(criterion, weighted, route):
         assert_close(*(function(one, "y", **options).to_dict() for one in (frame, shuffled)))
 
 
-@pytest.mark.parametrize("criterion", ["gini", "entropy", "variance"])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "variance", "poisson"])
 def test_a_weight_gains_what_repeated_rows_gain(criterion):
     frame = random_table(1, 200, criterion, weighted=True)
     repeated = frame.loc[frame.index.repeat(frame["w"])].drop(columns="w")

@@ -88,6 +88,6 @@ def _stats_by_missing(cells: _Cells, missing_key: int, classes: int, coded: Code
 
 
 def missing_branches(dataset: Dataset, feature: Feature) -> tuple[Branch, ...]:
-    groups = dataset.target.criterion.summaries(_missing_totals(dataset, feature))
+    groups = dataset.summaries(_missing_totals(dataset, feature))
     branches = map(Branch, cut_rules(feature, None, MISSING_RIGHT), groups)
     return tuple(branch for branch in branches if branch.group.rows)

@@ -13,7 +13,7 @@ EXAMPLES = [
     SplitOptions,
     BaselineOptions,
     *flags.READING,
-    without=["split", "weight", "min_leaf", "raw", "where", "positive", "ascii"],
+    without=["split", "weight", "class_weight", "min_leaf", "raw", "where", "positive", "ascii"],
 )
 def command(files: flags.Files, **given: object) -> None:
     """Record what a table looks like, for 'check --baseline'."""

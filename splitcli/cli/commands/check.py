@@ -12,7 +12,12 @@ EXAMPLES = [
 ]
 
 
-@flags.takes(SplitOptions, CheckOptions, *flags.READING, without=["where", "positive", "ascii"])
+@flags.takes(
+    SplitOptions,
+    CheckOptions,
+    *flags.READING,
+    without=["class_weight", "where", "positive", "ascii"],
+)
 def command(
     files: flags.Files,
     *,

@@ -15,6 +15,7 @@ _SPLITTING = [
     "criterion",
     "split",
     "weight",
+    "class_weight",
     "min_leaf",
     "raw",
     "where",

@@ -26,7 +26,11 @@ def _label(words: NodeWords, node: Node) -> tuple[str, str]:
 
 def _fill(words: NodeWords, node: Node) -> str:
     """The higher its rate or mean, the further from white."""
-    by_class = _BY_CLASS[node.group.majority % len(_BY_CLASS)] if words.problem.by_majority else ""
+    by_class = (
+        _BY_CLASS[words.problem.shown_class(node.group) % len(_BY_CLASS)]
+        if words.problem.by_majority
+        else ""
+    )
     strength = words.scale.height(words.outcome(node))
     strongest = bytes.fromhex(by_class or _HIGHEST)
     return "#" + bytes(round(255 - (255 - part) * strength) for part in strongest).hex()

@@ -30,7 +30,8 @@ class ClassCounts(Result):
 
 
 def _summary(criterion: Criterion, counts: Sequence[float]) -> NodeSummary:
-    return criterion.summaries(NodeStats.of_counts(np.array(counts, float)[:, None]))[0]
+    stats = NodeStats.of_counts(np.array(counts, float)[:, None])
+    return stats.summaries(criterion.impurity(stats))[0]
 
 
 def _impurity(criterion: Criterion, counts: Sequence[float]) -> float:

@@ -129,7 +129,7 @@ def _contrasts(ranking: Ranking) -> list[Field]:
 
     def cells(contrast: Contrast) -> tuple[str | Line, ...]:
         group = contrast.branches[0].group
-        label = str(problem.classes[group.majority]) if problem.by_majority else ""
+        label = str(problem.classes[problem.shown_class(group)]) if problem.by_majority else ""
         sides = (contrast.outcome, contrast.others)
         shown = ([(scale.text(value), scale.style(value, group))] for value in sides)
         return f"{group.rows:,}", shortened(label, LONGEST_CLASS), *shown

@@ -146,8 +146,10 @@ def _ending(words: NodeWords, node: Node, display: Display) -> Line:
     arrow = (display.glyph(" → ", " -> "), "dim")
     if node.children:
         return [(": ", "dim"), (contents, style)]
-    # A textbook's leaf names its class, and one rate does not tell which of many is predicted.
-    if problem.positive is not None and (problem.too_small or len(problem.classes) > 2):
+    # A textbook's leaf names its class, and one rate does not tell which of many is predicted,
+    # nor which is under class weights.
+    is_unclear = problem.too_small or len(problem.classes) > 2 or problem.class_weights
+    if problem.positive is not None and is_unclear:
         return [(": ", "dim"), (contents, style), arrow, (words.prediction(node), "bold")]
     return [arrow, (contents, f"bold {style}")]
 
@@ -161,7 +163,7 @@ def _footer(words: NodeWords) -> list[Block]:
 
 
 def _training_fit(words: NodeWords) -> str:
-    tree, always = words.tree, words.prediction(words.tree.root)
+    tree, always = words.tree, words.prediction(words.tree.trivial)
     if not tree.root.group.impurity:
         return f"The target is always {always} here, so there is nothing to fit."
     guess = f"{tree.trivial_fit:.3f} for always predicting {always}"

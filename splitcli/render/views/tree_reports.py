@@ -17,11 +17,11 @@ from splitcli.util.text import amount, counted, figure
 
 CURVE_ROWS = 12
 CONFUSION_CLASSES = 8
-_MEASURES = {"auc": "AUC", "log_loss": "log loss", "r2": "R2", "rmse": "RMSE"}
+_MEASURES = {"auc": "AUC", "log_loss": "log loss", "r2": "R2", "d2": "D2", "rmse": "RMSE"}
 
 
 def measure_name(tree: TreeModel) -> str:
-    return "accuracy" if tree.problem.classes else "R2"
+    return _MEASURES.get(tree.fit_name, tree.fit_name)
 
 
 def pruning_block(tree: TreeModel, pruning: Pruning, display: Display) -> Block:
@@ -40,6 +40,8 @@ def pruning_block(tree: TreeModel, pruning: Pruning, display: Display) -> Block:
         deciding = [point.brier or 0 for point in points]
         fields.append(numbers("Brier", deciding, 4))
         method += " The Brier score decides: it is the squared error of the rates."
+    if tree.problem.class_weights:
+        method += " Both are under the class weights."
     if pruning.shrinkage:
         method += (
             " Each prediction is a mean shrunk toward its parent's, "
@@ -58,7 +60,7 @@ def evaluation_blocks(words: NodeWords, test: Evaluation) -> list[Block]:
             for key, value in measures.items()
         )
 
-    guess = words.prediction(words.tree.root)
+    guess = words.prediction(words.tree.trivial)
     lines = [
         Paragraph(f" on {counted(test.rows, 'row')}: {scores(test.measures)}.", lead="Test"),
         Paragraph(f"Always predicting {guess}: {scores(test.trivial)}."),

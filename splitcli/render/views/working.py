@@ -39,12 +39,16 @@ class Working:
     def paragraphs(self) -> list[Paragraph]:
         return [Paragraph(f": {text}", lead=name) for name, text, _ in self._steps()]
 
+    @property
+    def _groups(self) -> list[NodeSummary]:
+        return [self.problem.scored(branch.group) for branch in self.split.branches]
+
     def _steps(self) -> Iterator[tuple[str, str, bool]]:
         """Each one's name and text, and whether a reader who repeats it gets the same digits."""
-        node, split, text = self.node, self.split, self.text
-        groups = [branch.group for branch in split.branches]
+        split, text, criterion = self.split, self.text, self.problem.criterion
+        node, groups = self.problem.scored(self.node), self._groups
         for name, group in [("before", node), *zip(self.names, groups, strict=False)]:
-            working = self.problem.criterion.formula(group, node.impurity, text)
+            working = criterion.formula(group, criterion.spread(node), text)
             if group.counts:
                 found = group.impurity if _are_shown_whole(group.counts) else None
             else:
@@ -61,14 +65,14 @@ class Working:
         working = f"{text(node.impurity)} - {text(split.impurity)}"
         found = self._read(node.impurity) - self._read(split.impurity)
         yield self._step("gain", working, found, split.gain, f", a share of {percent(split.share)}")
-        if self.problem.criterion.is_ratio:
+        if criterion.is_ratio:
             yield from self._ratio()
         elif split.score < split.gain * (1 - 1e-6):
             yield "score", f"{text(split.score)}, once corrected for chance", True
 
     def _ratio(self) -> Iterator[tuple[str, str, bool]]:
         split, text = self.split, self.text
-        weights, sizes = [branch.group.weight for branch in split.branches], split.split_information
+        weights, sizes = [group.weight for group in self._groups], split.split_information
         found = sizes if _are_shown_whole(weights) else None
         yield self._step("entropy of the branch sizes", entropy_formula(weights), found, sizes)
         gain, left = text(split.gain), self._read(split.gain)

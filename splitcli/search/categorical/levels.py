@@ -71,8 +71,9 @@ def split_levels(
     best = Grouping.none(segments)
     factor, multiway = np.ones(len(segments)), params.multiway[feature]
     if multiway.any():
-        apart = segments.sum(levels.scorer.apply(segments.repeat).branch_shares(sums))
-        multiway = multiway & (segments.min(sums.rows) >= params.min_leaf)
+        by_level = levels.scorer.apply(segments.repeat)
+        apart = segments.sum(by_level.branch_shares(sums))
+        multiway = multiway & segments.min(by_level.allows(sums))
         multiway &= segments.lengths <= params.most_branches
         best.share = np.where(segments.lengths > 1, apart, NO_CUT)
         best.right = segments.position.copy()

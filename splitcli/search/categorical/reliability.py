@@ -35,7 +35,12 @@ class Luck:
 
     @classmethod
     def of(cls, found: LevelStats, stats: Array, square_factor: Array | None) -> Luck:
-        segments, levels, scorer, squared_weights = found.segments, found.sums, found.scorer, None
+        segments, levels, scorer, squared_weights = (
+            found.segments,
+            found.sums,
+            found.scorer.for_luck(),
+            None,
+        )
         if square_factor is not None:
             squared_weights = stats[2] / segments.repeat(np.square(square_factor))
             if scorer.criterion.task is Task.CLASSIFICATION:

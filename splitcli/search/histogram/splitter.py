@@ -20,7 +20,6 @@ from splitcli.search.histogram.build import (
 from splitcli.search.histogram.siblings import ParentHistograms, Siblings
 from splitcli.search.nodes import Frontier, NodeRows, renumbering
 from splitcli.search.params import SearchParams
-from splitcli.stats.fixed_point import Quantizer
 from splitcli.util.arrays import Array, batches
 from splitcli.util.segments import Segments
 
@@ -46,7 +45,7 @@ class HistogramSplitter:
     ) -> None:
         self.found, self.binned, self.nodes, self.chosen = found, binned, nodes, chosen
         self.dataset, self.totals = found.dataset, nodes.totals.take(chosen)
-        self.quantizer = Quantizer.of(self.totals, self.dataset.heaviest)
+        self.quantizer = found.quantizer(self.totals)
         self.siblings: Siblings | None = None
         if parents and (siblings := Siblings.of(nodes, chosen, parents)):
             inherited = siblings.quantizer(chosen)

@@ -1,0 +1,42 @@
+"""--class-weight: a factor on the weight of each class's rows. Reports divide it out again."""
+
+from collections.abc import Sequence
+
+from splitcli.dataset.target import Label, find_class
+from splitcli.errors import SplitError
+from splitcli.util.arrays import Array
+from splitcli.util.text import quoted
+
+# With row counts of any usual size, this keeps the sums within what the search holds exactly.
+WIDEST_SPAN = 1e6
+
+
+def class_weights(
+    entries: Sequence[str], classes: Sequence[Label], rows: Array, target: str
+) -> tuple[float, ...]:
+    """`rows` are each class's. "balanced" goes by them and not by weight, as scikit-learn does."""
+    if list(entries) == ["balanced"]:
+        return tuple((rows.sum() / (len(rows) * rows)).tolist())
+    weights = dict.fromkeys(classes, 1.0)
+    for entry in entries:
+        name, weight = _parsed(entry)
+        weights[find_class(name, classes, quoted(target), "--class-weight")] = weight
+    if max(weights.values()) > WIDEST_SPAN * min(weights.values()):
+        raise SplitError(
+            f"--class-weight makes one class over {WIDEST_SPAN:,.0f} times as heavy as another. "
+            "Bring them closer."
+        )
+    return tuple(weights.values())
+
+
+def _parsed(entry: str) -> tuple[str, float]:
+    name, _, text = entry.rpartition("=")
+    try:
+        if name and 1 / WIDEST_SPAN <= float(text) <= WIDEST_SPAN:
+            return name, float(text)
+    except ValueError:
+        pass
+    raise SplitError(
+        f"cannot read --class-weight {quoted(entry)}. Give balanced by itself, or write it like "
+        f"yes=5, with a number from {1 / WIDEST_SPAN:f} to {WIDEST_SPAN:.0f}."
+    )
