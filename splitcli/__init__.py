@@ -12,6 +12,7 @@ from splitcli.results.base import Result
 if TYPE_CHECKING:
     from splitcli.api import (
         baseline,
+        bins,
         check,
         drift,
         explain,
@@ -28,6 +29,7 @@ __all__ = [
     "ReadingNote",
     "SplitError",
     "baseline",
+    "bins",
     "check",
     "drift",
     "explain",

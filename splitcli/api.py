@@ -19,6 +19,7 @@ from splitcli.dataset.dataset import feature_names, prepare
 from splitcli.errors import ReadingNote, SplitError
 from splitcli.options import (
     BaselineOptions,
+    BinOptions,
     CheckOptions,
     ExplainOptions,
     ListOptions,
@@ -36,6 +37,7 @@ from splitcli.util.files import PathLike, write_text
 from splitcli.util.text import quoted
 
 if TYPE_CHECKING:
+    from splitcli.analysis.bins import Binning
     from splitcli.analysis.explanation import Explanation
     from splitcli.analysis.inspection import Inspection
     from splitcli.checks.baseline.model import Baseline
@@ -94,6 +96,17 @@ class TreeKeywords(SplitKeywords, total=False):
     ccp_alpha: float | None
     first: Names
     competitors: int
+
+
+class BinKeywords(TargetKeywords, total=False):
+    weight: str | None
+    raw: bool
+    where: Names
+    class_weight: Names | Mapping[Any, float]
+    positive: str | int | float | bool | None
+    max_bins: int
+    min_bin: float
+    monotone: bool
 
 
 class TuningKeywords(TypedDict, total=False):
@@ -184,6 +197,20 @@ def rank(
     with runtime:
         whole = ranking.rank(Splitter(prepare(Table.of(data), splitting)), splitting)
     return whole.top(listing.top)
+
+
+def bins(
+    data: Any, target: str, *, top: int | None = None, **options: Unpack[BinKeywords]
+) -> Binning:
+    """Every column's best intervals or groups of levels, best column first."""
+    from splitcli.analysis.bins import find_bins
+
+    runtime, splitting = _runtime(options, BinKeywords), SplitOptions.of(options, target=target)
+    limits, listing, table = BinOptions.of(options), ListOptions(top=top), Table.of(data)
+    with runtime:
+        splitter = Splitter(prepare(table, splitting))
+        whole = find_bins(splitter, ranking.rank(splitter, splitting), limits)
+    return replace(whole, conventions=table.conventions).top(listing.top)
 
 
 def explain(

@@ -272,6 +272,21 @@ class ExplainOptions(Options):
 
 
 @dataclass(frozen=True)
+class BinOptions(Options):
+    max_bins: int = option(
+        "The most bins of a column, besides missing numbers. Default: 6.", "N", 6, low=1, high=100
+    )
+    min_bin: float = option(
+        "The least share of the rows in a bin. Default: 0.05.", "SHARE", 0.05, low=0, high=1
+    )
+    monotone: bool = option("Make the rate or mean only rise, or only fall.", default=False)
+
+    def fewest_rows(self, rows: int) -> int:
+        """Rounded first, as 0.07 × 100 is just over 7."""
+        return max(math.ceil(round(self.min_bin * rows, 6)), 1)
+
+
+@dataclass(frozen=True)
 class ListOptions(Options):
     panel = Panel.OUTPUT
     top: int | None = option("Show only the first N columns.", "N", low=1)

@@ -8,8 +8,9 @@ from conftest import ROOT
 
 PACKAGE = ROOT / "splitcli"
 ORDER = [
-    *("__main__", "cli", "__init__", "api", "render", "checks", "trees", "analysis", "chance"),
+    *("__main__", "cli", "__init__", "api", "render", "checks", "trees", "analysis", "binning"),
     *(
+        "chance",
         "search",
         "results",
         "dataset",

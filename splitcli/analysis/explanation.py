@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from splitcli.analysis.bins import find_bins
 from splitcli.analysis.cuts import MOST_THRESHOLDS, FeatureNode
 from splitcli.analysis.ranking import Ranking, rank
 from splitcli.dataset.dataset import Dataset
 from splitcli.errors import SplitError
-from splitcli.options import ExplainOptions, SplitOptions
+from splitcli.options import BinOptions, ExplainOptions, SplitOptions
 from splitcli.results.base import Result
+from splitcli.results.bins import ColumnBins
 from splitcli.results.split import Branch, Split
 from splitcli.search.best_splits import ScoredSplits
 from splitcli.search.nodes import Frontier
@@ -43,6 +45,7 @@ class Explanation(Result):
     compared: int = 1  # the columns that each get a try at beating chance
     lists_all: bool = False
     thresholds: tuple[Split, ...] = ()  # with --all: every cut, from low to high
+    binned: ColumnBins | None = None  # a number or date, in the default bins
 
     @property
     def best(self) -> Split:
@@ -61,6 +64,7 @@ class Explanation(Result):
     def to_dict(self) -> dict[str, Any]:
         problem = self.ranking.problem
         is_date = self.best.kind is Kind.DATETIME
+        binned = self.binned.to_dict(problem) if self.binned else {}
         thresholds = [
             {"at_most": split.branches[0].rule.to_dict()["at_most"], **split.to_dict(problem)}
             for split in self.thresholds
@@ -82,6 +86,8 @@ class Explanation(Result):
             ],
             "unlisted_levels": self.unlisted_levels,
             "thresholds": thresholds if self.lists_all else None,
+            "bins": binned.pop("bins", []),
+            "binned": binned or None,
         }
 
     def to_frame(self) -> pd.DataFrame:
@@ -118,7 +124,8 @@ class _CutRecorder(BestCuts):
 def explain(dataset: Dataset, options: SplitOptions, asked: ExplainOptions) -> Explanation:
     """`dataset` has the one feature."""
     recorder = _CutRecorder() if dataset.features else None
-    ranking = rank(Splitter(dataset), options, recorder)
+    splitter = Splitter(dataset)
+    ranking = rank(splitter, options, recorder)
     best, at, level = ranking.features[0], asked.at, asked.level
     explanation = Explanation(ranking, compared=dataset.compared, lists_all=asked.all)
     name = quoted(best.feature)
@@ -143,6 +150,8 @@ def explain(dataset: Dataset, options: SplitOptions, asked: ExplainOptions) -> E
     if feature.ordered and asked.all:
         explanation = replace(explanation, thresholds=rows.every_cut(options.min_leaf or 1))
     if feature.ordered:
+        (binned,) = find_bins(splitter, ranking, BinOptions()).features
+        explanation = replace(explanation, binned=binned)
         return _with_cuts(explanation, dataset, root, recorder) if best.branches else explanation
     return _with_levels(explanation, rows)
 

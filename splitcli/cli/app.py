@@ -22,6 +22,7 @@ from splitcli.util.files import refuse_overwrite
 COMMANDS = (
     "rank",
     "tree",
+    "bins",
     "explain",
     "impurity",
     "predict",

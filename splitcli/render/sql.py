@@ -60,12 +60,17 @@ class SqlWriter:
         opening = [_SQLITE_ROUNDS] * is_rounded + ["CASE"]
         return "\n".join([*opening, *lines, f"  ELSE {otherwise}", "END"]) if lines else otherwise
 
+    def name(self, name: str) -> str:
+        return self._translated(sql_name(name))
+
     def _was_text(self, name: str, kind: Kind) -> bool:
         mending = self.mended[name]
         words = len(_numbers(mending.emptied)) < len(mending.emptied)
         return self.kinds[name] is kind and (mending.parsed or words)
 
     def _value(self, value: object) -> str:
+        if value is None:
+            return "NULL"
         has_no_booleans = isinstance(value, bool) and self.dialect == "tsql"
         return self._translated(sql_literal(int(bool(value)) if has_no_booleans else value))
 

@@ -20,6 +20,8 @@ JOBS = [
     "check old.csv old.csv -t y --max-leak 0.05",
     "check new.csv --baseline baseline.json",
     "drift old.csv new.csv",
+    "bins old.csv -t y --weight w",
+    "bins old.csv -t amount --monotone --where few=L01",
 ]
 
 

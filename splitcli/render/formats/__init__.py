@@ -25,13 +25,13 @@ _GATES = ("check", "drift")
 _REPORTS = ("explain", "impurity", "inspect", *_GATES)
 # A command's first format is its default.
 FORMATS = {
-    "table": Format("text:write", ("rank",), drawn=True),
+    "table": Format("text:write", ("rank", "bins"), drawn=True),
     "text": Format("text:write", ("tree", *_REPORTS), drawn=True),
-    "json": Format("json:write", ("rank", "tree", *_REPORTS)),
-    "csv": Format("csv:write", ("rank", "tree")),
-    "markdown": Format("markdown:write", ("rank", "tree", *_REPORTS)),
+    "json": Format("json:write", ("rank", "tree", "bins", *_REPORTS)),
+    "csv": Format("csv:write", ("rank", "tree", "bins")),
+    "markdown": Format("markdown:write", ("rank", "tree", "bins", *_REPORTS)),
     "rules": Format("rules:write", ("tree",)),
-    "sql": Format("sql:write", ("tree",)),
+    "sql": Format("sql:write", ("tree", "bins")),
     "dot": Format("graphs:write_dot", ("tree",)),
     "mermaid": Format("graphs:write_mermaid", ("tree",)),
     "junit": Format("junit:write", _GATES),

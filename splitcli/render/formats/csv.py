@@ -1,9 +1,11 @@
-"""Rankings, leaves and predictions as CSV that no spreadsheet will run."""
+"""Rankings, bins, leaves and predictions as CSV that no spreadsheet will run."""
+
+from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -17,6 +19,9 @@ from splitcli.trees.model import TreeModel
 from splitcli.util.arrays import Array
 from splitcli.util.text import printable
 
+if TYPE_CHECKING:
+    from splitcli.analysis.bins import Binning
+
 # What a spreadsheet could run. After +, - or @, a number, a phone number or plain words can neither
 # call a function nor name a cell, and stay as they are.
 FORMULA = r"^[\t\r\n ]*[=@+-]."
@@ -27,11 +32,13 @@ NOT_FORMULA = rf"^ *(?:[-+](?:{_NUMBER}|{_PHONE})|[-+@]{_WORDS}|[-+/]+) *$"
 _TEXT = pa.large_string()
 
 
-def write(result: Comparison | TreeModel, display: Display) -> Iterator[str]:
+def write(result: Comparison | TreeModel | Binning, display: Display) -> Iterator[str]:
     if isinstance(result, TreeModel):
         rows = list(map(_leaf_row, result.leaf_rows()))
-    else:
+    elif isinstance(result, Comparison):
         rows = [row for ranking in result.tops for row in ranking.rows()]
+    else:
+        rows = list(result.rows())
     yield _line(rows[0])
     for row in rows:
         yield _line(printable(cell) if isinstance(cell, str) else cell for cell in row.values())

@@ -11,6 +11,7 @@ from splitcli.results.base import Result
 from splitcli.util.text import printable
 
 _VIEWS = VIEWS | {
+    "Binning": "bins:page_blocks",
     "Comparison": "ranking:page_blocks",
     "Drift": "report:drift_page",
     "Report": "report:report_table",
@@ -30,8 +31,8 @@ def _markdown(block: Block) -> str:
         case Drawing():
             return "\n".join("    " + printable(plain(line)).rstrip() for line in block.lines)
         case Grid():
-            fields = [field for field in block.fields if field.title]
-            columns = ([_escaped(plain(c)) for c in (f.title, *f.cells)] for f in fields)
+            fields = [field for field in block.fields if field.title.strip()]
+            columns = ([_escaped(plain(c)) for c in (f.title.strip(), *f.cells)] for f in fields)
             head, *body = ("| " + " | ".join(row) + " |" for row in zip(*columns, strict=True))
             rule = "|" + "|".join("---:" if field.right else "---" for field in fields) + "|"
             for row, text in reversed(block.dividers):

@@ -1,15 +1,37 @@
-"""A tree's prediction as one flat SQL CASE expression."""
+"""A tree's prediction as one flat SQL CASE expression, and bins as one for each column."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from splitcli.render.display import Display
 from splitcli.render.sql import SqlWriter
 from splitcli.table.rules import Rule
 from splitcli.trees.model import Node, TreeModel
 
+if TYPE_CHECKING:
+    from splitcli.analysis.bins import Binning
 
-def write(tree: TreeModel, display: Display) -> Iterator[str]:
+
+def write(result: TreeModel | Binning, display: Display) -> Iterator[str]:
+    return _tree(result, display) if isinstance(result, TreeModel) else _bins(result, display)
+
+
+def _bins(binning: Binning, display: Display) -> Iterator[str]:
+    """The list of a SELECT."""
+    columns = [column for column in binning.features if column.bins]
+    kinds = {column.feature: column.kind for column in columns}
+    writer = SqlWriter(display.dialect, kinds, binning.conventions)
+    yield writer.comment() + "-- Each gives the number of a row's bin, or NULL if none takes it.\n"
+    for place, column in enumerate(columns, 1):
+        cases = [([one.rule], number) for number, one in enumerate(column.bins, 1)]
+        case, name = writer.case([*cases, ([], None)]), writer.name(f"{column.feature}_bin")
+        yield f"{case} AS {name}{',' * (place < len(columns))}\n"
+
+
+def _tree(tree: TreeModel, display: Display) -> Iterator[str]:
     writer = SqlWriter(display.dialect, tree.kinds, tree.conventions)
     # Flat, because SQLite refuses a CASE nested about 19 deep.
     cases = [(rules, tree.nodes[at].prediction) for at, rules in _catching_everything(tree).paths()]

@@ -12,6 +12,7 @@ VIEWS = {
     "Ranking": "ranking:ranking_blocks",
     "Comparison": "ranking:comparison_blocks",
     "TreeModel": "tree:tree_blocks",
+    "Binning": "bins:bins_blocks",
     "Explanation": "explanation:explanation_blocks",
     "ClassCounts": "impurity:impurity_blocks",
     "Inspection": "inspection:inspection_blocks",

@@ -31,6 +31,7 @@ from splitcli.render.phrases import (
     without_name,
 )
 from splitcli.render.plot import plot
+from splitcli.render.views.bins import about, bin_grids
 from splitcli.render.views.working import Working
 from splitcli.results.split import Branch, Problem, comparable
 from splitcli.stats.node_stats import NodeSummary
@@ -59,7 +60,7 @@ def explanation_blocks(explanation: Explanation, display: Display) -> list[Block
     else:
         blocks.append(Paragraph(f" cannot split: {split.note}.", lead=split.feature))
     blocks += _chance(explanation)
-    blocks += _curve(explanation, display) + _cuts(explanation)
+    blocks += _curve(explanation, display) + _bins(explanation, display) + _cuts(explanation)
     if explanation.levels and len(explanation.levels) > len(split.branches):
         blocks += _levels(explanation, display)
     unsaid = bool(split.branches) and split.note not in (None, "identifier")
@@ -147,6 +148,15 @@ def _curve(explanation: Explanation, display: Display) -> list[Block]:
     drawn = plot(heights, top, ends, {place(cut): mark for mark, cut in cuts.items()}, display)
     key = "".join(f", {mark} {'chosen' if mark == '*' else 'best'}" for mark in cuts)
     return [Together([Paragraph(key, "dim", "Gain by threshold"), Drawing(drawn)])]
+
+
+def _bins(explanation: Explanation, display: Display) -> list[Block]:
+    if not (column := explanation.binned) or len(column.bins) < 2:
+        return []
+    problem, node = explanation.ranking.problem, explanation.ranking.node
+    # Chance has a paragraph of its own.
+    title = Paragraph(f": {about(problem, replace(column, significant=None))}", lead="Best bins")
+    return [Together([title, *bin_grids(problem, node, [column], display)])]
 
 
 def _axis_end(value: Threshold | None, digits: int) -> str:
