@@ -20,6 +20,7 @@ from splitcli.results.split import Problem, Split
 from splitcli.search.nodes import Frontier
 from splitcli.search.splitter import Splitter
 from splitcli.stats.node_stats import NodeSummary
+from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
 from splitcli.table.rules import Rule
 from splitcli.util.text import quoted
@@ -95,7 +96,7 @@ def _judged(column: ColumnBins | None, split: Split, problem: Problem) -> Column
     elif len(column.bins) == 1:
         note = "no bins within the limits" if split.branches else split.note
         column = replace(column, note=note)
-    elif split.corrected_share < LEAST_REAL * split.share:
+    elif split.kind is Kind.CATEGORICAL and split.corrected_share < LEAST_REAL * split.share:
         column = replace(column, note="flattered by its many levels")
     return replace(column, identifier=split.identifier, **split.verdict())
 

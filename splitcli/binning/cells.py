@@ -17,7 +17,7 @@ from splitcli.util.segments import Segments
 from splitcli.util.sorting import bit_lengths, sort_order
 from splitcli.util.structs import struct
 
-QUANTILE_PARTS = 4
+QUANTILE_PARTS = 8
 # A cell is opened into its values if its rows times the strata are this few, or else into parts.
 OPENED_CELLS = 1 << 15
 OPENED_PARTS = 32

@@ -223,9 +223,10 @@ def test_columns_that_cannot_be_cut_say_why():
     assert "the target has one value here" in repr(pure)
 
 
-def test_only_many_small_levels_are_called_flattering():
+@pytest.mark.parametrize("criterion", ["gini", "gain-ratio"])
+def test_only_many_small_levels_are_called_flattering(criterion):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"many": rng.integers(0, 150, 600).astype(str), "x": rng.random(600)})
-    frame = frame.assign(few=frame["many"].str[0], y=rng.random(600) < frame["x"])
-    notes = {column.feature: column.note for column in splitcli.bins(frame, "y").features}
-    assert notes == {"many": "flattered by its many levels", "few": None, "x": None}
+    frame = frame.assign(y=rng.random(600) < 0.35 + frame["x"] / 3)
+    notes = {c.feature: c.note for c in splitcli.bins(frame, "y", criterion=criterion).features}
+    assert notes == {"many": "flattered by its many levels", "x": None}

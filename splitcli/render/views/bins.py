@@ -98,7 +98,7 @@ def bin_grids(
         for outcome, group in zip(outcomes, groups, strict=True)
     ]
     fields.append(Field("rate" if problem.classes else "mean", cells, right=True))
-    fields.append(bar_field(display.scaled_bars(outcomes, BAR_WIDTH)))
+    fields.append(bar_field(display.scaled_bars(outcomes, min(BAR_WIDTH, display.width // 6))))
     if len(problem.classes) == 2:
         woes = ("" if one.woe is None else f"{one.woe:z.2f}" for one in bins)
         fields.append(figures("woe", woes))
