@@ -97,10 +97,11 @@ def _judged(column: ColumnBins | None, split: Split, problem: Problem) -> Column
         note = "no bins within the limits" if split.branches else split.note
         column = replace(column, note=note)
     elif split.kind is Kind.CATEGORICAL and split.corrected_share < LEAST_REAL * split.share:
-        column = replace(column, note="flattered by its many levels")
+        note = "placed lower, as luck among its many levels explains much of its gain"
+        column = replace(column, note=note, real=split.corrected_share / split.share)
     return replace(column, identifier=split.identifier, **split.verdict())
 
 
 def _place(column: ColumnBins) -> tuple[bool, bool, float, float, str]:
-    strength, share = round(column.strength, 10), round(column.share, 10)
+    strength, share = round(column.strength * column.real, 10), round(column.share, 10)
     return column.identifier, column.significant is False, -strength, -share, column.feature

@@ -14,7 +14,7 @@ from splitcli.partitions.base import merge_each
 from splitcli.results.bins import Bin, ColumnBins
 from splitcli.results.split import Problem, comparable
 from splitcli.search.nodes import Frontier, NodeRows
-from splitcli.search.rules import _level_rules, cut_rules
+from splitcli.search.rules import cut_rules, level_rules
 from splitcli.search.thresholds import MISSING_RIGHT, NONE_MISSING
 from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.stats.ties import TIE
@@ -60,7 +60,7 @@ def _column(
 def _rules(found: CodedBins) -> list[Rule]:
     feature, cells = found.feature, found.cells
     if not feature.ordered:
-        return _level_rules(feature, cells.low, found.bins, cells.stats[0].sum(axis=0))
+        return level_rules(feature, cells.low, found.bins, cells.stats[0].sum(axis=0))
     filled, missing = cut_rules(feature, None, MISSING_RIGHT)
     sides = map(feature.thresholds, (cells.high[found.cuts - 1], cells.low[found.cuts]))
     cuts = [cut_rules(feature, one, NONE_MISSING) for one in map(threshold_between, *sides)]

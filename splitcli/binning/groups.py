@@ -9,7 +9,7 @@ import numpy as np
 
 from splitcli.binning.intervals import EXACT_CELLS, best_intervals
 from splitcli.binning.objective import Objective
-from splitcli.search.categorical.groupings import EXHAUSTIVE_LEVELS, LEADING_CLASSES
+from splitcli.search.categorical.groupings import EXHAUSTIVE_LEVELS, LEADING_CLASSES, subset_sums
 from splitcli.stats.fixed_point import Stats
 from splitcli.stats.ties import TIE
 from splitcli.util.arrays import Array
@@ -73,7 +73,7 @@ def _polished(objective: Objective, levels: Stats, groups: Array) -> Array:
 def _every_grouping(objective: Objective, levels: Stats) -> Array:
     """Dynamic programming over subsets, each written as the bits of its levels."""
     count = len(levels.rows)
-    scores = objective.scores(levels.apply(_subset_sums))
+    scores = objective.scores(levels.apply(subset_sums))
     subsets, firsts, rests = _divisions(count)
     # By the most groups allowed, less one: the best score of each subset.
     best = [np.r_[0, scores[1:]]]
@@ -86,13 +86,6 @@ def _every_grouping(objective: Objective, levels: Stats) -> Array:
         first = int(firsts[own][(scores[firsts[own]] + best[group - 1][rests[own]]).argmax()])
         groups[first >> np.arange(count) & 1 > 0], rest = group, rest ^ first
     return groups
-
-
-def _subset_sums(sums: Array) -> Array:
-    subsets = np.zeros_like(sums[..., :1])
-    for level in range(sums.shape[-1]):
-        subsets = np.concatenate((subsets, subsets + sums[..., level, None]), axis=-1)
-    return subsets
 
 
 @cache

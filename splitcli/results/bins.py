@@ -35,6 +35,7 @@ class ColumnBins:
     note: str | None = None
     chance: float | None = None  # these two are the ranking's
     significant: bool | None = None
+    real: float = 1.0  # the part of its strength that counts for its place
 
     @property
     def strength(self) -> float:

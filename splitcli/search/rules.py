@@ -29,7 +29,7 @@ def branch_rules(
         if feature.ordered:
             rules.append(cut_rules(feature, thresholds.get(split), side))
             continue
-        own = _level_rules(feature, *splits.levels(split))
+        own = level_rules(feature, *splits.levels(split))
         # Only the branch that takes unseen levels may be written as "not".
         weights, is_long = children.totals.weight[start : start + 2], len(own[1].commonest) > 1
         if splits.pool[split] >= 0:
@@ -52,7 +52,7 @@ def cut_rules(feature: Feature, threshold: Threshold | None, side: int) -> list[
     ]
 
 
-def _level_rules(feature: Feature, codes: Array, branches: Array, rows: Array) -> list[Rule]:
+def level_rules(feature: Feature, codes: Array, branches: Array, rows: Array) -> list[Rule]:
     names, missing = feature.level_names, feature.missing_key
     groups: list[list[int]] = [[] for _ in range(branches.max() + 1)]
     order = np.argsort(-rows, kind="stable")

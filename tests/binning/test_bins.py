@@ -229,4 +229,7 @@ def test_only_many_small_levels_are_called_flattering(criterion):
     frame = pd.DataFrame({"many": rng.integers(0, 150, 600).astype(str), "x": rng.random(600)})
     frame = frame.assign(y=rng.random(600) < 0.35 + frame["x"] / 3)
     notes = {c.feature: c.note for c in splitcli.bins(frame, "y", criterion=criterion).features}
-    assert notes == {"many": "flattered by its many levels", "x": None}
+    assert notes == {
+        "many": "placed lower, as luck among its many levels explains much of its gain",
+        "x": None,
+    }

@@ -7,6 +7,7 @@ import sqlglot
 from conftest import CUSTOMERS, SAMPLES, saved
 from running import cli, refused
 
+import splitcli
 from splitcli.render.formats import DIALECTS
 
 CHURN = ("bins", CUSTOMERS, "-t", "churned")
@@ -68,3 +69,13 @@ def test_explain_shows_the_same_bins():
 @pytest.mark.parametrize("option", [("--min-bin", 5), ("--max-bins", 0)])
 def test_limits_are_checked(option):
     assert refused(cli(*CHURN, *option), option[0])
+
+
+def test_a_column_that_many_levels_flatter_is_placed_by_what_is_real():
+    rng = np.random.default_rng(0)
+    many, few = rng.integers(0, 300, 1500), rng.integers(0, 2, 1500)
+    frame = pd.DataFrame({"many": many.astype(str), "few": few})
+    frame["y"] = rng.random(1500) < 0.2 + 0.3 * few + 0.3 * (many % 2)
+    first, second = splitcli.bins(frame, "y").features
+    assert (first.feature, second.significant) == ("few", True) and second.iv > first.iv
+    assert "placed lower" in second.note

@@ -22,6 +22,8 @@ JOBS = [
     "drift old.csv new.csv",
     "bins old.csv -t y --weight w",
     "bins old.csv -t amount --monotone --where few=L01",
+    "tree old.csv -t late_decimal -c poisson --weight w --max-depth 2 --include smooth,more",
+    "rank old.csv -t y --class-weight balanced --include gappy,few",
 ]
 
 

@@ -129,8 +129,7 @@ def _ranking(binning: Binning, display: Display) -> Grid:
     else:
         measures.append(numbers("gain", [one.gain for one in columns]))
     measures.append(percentages("share", [one.share for one in columns]))
-    best = max(one.strength for one in columns) or 1
-    measures.append(display.bars((one.strength / best for one in columns), 5))
+    measures.append(bar_field(display.scaled_bars([one.strength * one.real for one in columns], 5)))
     names = list(map(_name, columns))
     fields = [
         Field(" #", places, right=True, style="dim"),

@@ -133,7 +133,7 @@ def _every_grouping(levels: LevelStats, count: int) -> Grouping:
     table = levels.sums.apply(lambda sums: sums.reshape(*sums.shape[:-1], segments, count))
     best, chosen = np.empty(segments), np.empty(segments, int)
     for some in batches(np.full(segments, subsets * len(table.parts)), _WORK_CELLS):
-        left = table[some, :].apply(_subset_sums)
+        left = table[some, :0:-1].apply(subset_sums) + table[some, :1]
         scorer = levels.scorer.take(np.arange(segments)[some, None])
         share = np.where(scorer.allows(left), scorer.share(left), NO_CUT)
         best[some] = share.max(axis=1)
@@ -142,14 +142,12 @@ def _every_grouping(levels: LevelStats, count: int) -> Grouping:
     return Grouping(best, right.ravel(), np.ones(segments, bool))
 
 
-def _subset_sums(sums: Array) -> Array:
-    """The sum of the first element with each subset of the others; the last is the lowest bit."""
-    count = sums.shape[-1]
-    subsets = np.empty((*sums.shape[:-1], 1 << (count - 1)), np.int64)
-    subsets[..., 0] = sums[..., 0]
-    for bit in range(count - 1):
+def subset_sums(sums: Array) -> Array:
+    """The sum of each subset of the last axis, whose first element is the lowest bit."""
+    subsets = np.zeros((*sums.shape[:-1], 1 << sums.shape[-1]), sums.dtype)
+    for bit in range(sums.shape[-1]):
         size = 1 << bit
-        np.add(subsets[..., :size], sums[..., -1 - bit, None], out=subsets[..., size : 2 * size])
+        np.add(subsets[..., :size], sums[..., bit, None], out=subsets[..., size : 2 * size])
     return subsets
 
 
