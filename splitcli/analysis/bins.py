@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -84,24 +85,35 @@ def find_bins(splitter: Splitter, ranking: Ranking, options: BinOptions) -> Binn
         wanted = sorted(positions[name] for name in names if name in positions)
         for batch in Binner(splitter, root, problem, options).run(wanted):
             found |= {one.feature: one for one in describe(batch, dataset, root, problem)}
-    columns = [_judged(found.get(split.feature), split, problem) for split in ranking.features]
+    fewest = options.fewest_rows(node.rows)
+    columns = [
+        _judged(found.get(split.feature), split, problem, fewest) for split in ranking.features
+    ]
     return Binning(problem, node, tuple(sorted(columns, key=_place)), options, ranking.notes)
 
 
-def _judged(column: ColumnBins | None, split: Split, problem: Problem) -> ColumnBins:
+def _judged(column: ColumnBins | None, split: Split, problem: Problem, fewest: int) -> ColumnBins:
+    groups = [branch.group for branch in split.branches] * (len(problem.classes) == 2)
+    parts_classes = split.significant is not False and any(
+        group.rows >= fewest and not all(group.counts) for group in groups
+    )
     if column is None:
         iv = 0.0 if len(problem.classes) == 2 else None
         note = "identifier" if split.identifier else split.note
         column = ColumnBins(split.feature, split.kind, iv=iv, note=note)
-    elif len(column.bins) == 1:
-        note = "no bins within the limits" if split.branches else split.note
-        column = replace(column, note=note)
     elif split.kind is Kind.CATEGORICAL and split.corrected_share < LEAST_REAL * split.share:
         note = "placed lower, as luck among its many levels explains much of its gain"
         column = replace(column, note=note, real=split.corrected_share / split.share)
+    elif parts_classes:
+        note = "some of its rows hold one class only, which no bin may; rank shows them"
+        column = replace(column, note=note, separates=len(column.bins) == 1)
+    elif len(column.bins) == 1:
+        note = "no bins within the limits" if split.branches else split.note
+        column = replace(column, note=note)
     return replace(column, identifier=split.identifier, **split.verdict())
 
 
 def _place(column: ColumnBins) -> tuple[bool, bool, float, float, str]:
     strength, share = round(column.strength * column.real, 10), round(column.share, 10)
+    strength = math.inf if column.separates else strength
     return column.identifier, column.significant is False, -strength, -share, column.feature

@@ -4,6 +4,7 @@ import numpy as np
 
 from splitcli.criteria.base import Criterion, Task
 from splitcli.criteria.entropy import TINY, divergence
+from splitcli.criteria.variance import sum_sign
 from splitcli.stats.node_stats import NodeStats, NodeSummary
 from splitcli.util.arrays import Array
 from splitcli.util.figures import Notation, mean_text
@@ -47,7 +48,8 @@ class Poisson(Criterion):
 
     def formula(self, node: NodeSummary, variance: float, text: Notation) -> str:
         mean, total = mean_text(node.mean or 0, variance), amount(node.weight)
-        return f"Σy·ln(y / {mean}) / {total} = {text(node.impurity * node.weight)} / {total}"
+        terms = text(node.impurity * node.weight)
+        return f"{sum_sign(node)}y·ln(y / {mean}) / {total} = {terms} / {total}"
 
 
 CRITERION = Poisson()

@@ -41,7 +41,12 @@ class Variance(Criterion):
 
     def formula(self, node: NodeSummary, variance: float, text: Notation) -> str:
         mean, total = mean_text(node.mean or 0, variance), amount(node.weight)
-        return f"Σ(y - {mean})² / {total} = {text(node.impurity * node.weight)} / {total}"
+        squares = text(node.impurity * node.weight)
+        return f"{sum_sign(node)}(y - {mean})² / {total} = {squares} / {total}"
+
+
+def sum_sign(node: NodeSummary) -> str:
+    return "Σ" if node.weight == node.rows else "Σw·"
 
 
 CRITERION = Variance()

@@ -9,6 +9,7 @@ from splitcli.util.text import quoted
 
 # With row counts of any usual size, this keeps the sums within what the search holds exactly.
 WIDEST_SPAN = 1e6
+FEW_ROWS = 20
 
 
 def class_weights(

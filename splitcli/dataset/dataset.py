@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from splitcli.dataset.class_weights import class_weights
+from splitcli.dataset.class_weights import FEW_ROWS, class_weights
 from splitcli.dataset.features import Feature
 from splitcli.dataset.target import (
     RowFilter,
@@ -30,7 +30,7 @@ from splitcli.table.summary import ColumnSummary, row_counters, summarise_column
 from splitcli.table.table import Columns, Table, take_rows
 from splitcli.util.arrays import Array, Rows, take_fields
 from splitcli.util.structs import struct
-from splitcli.util.text import quoted
+from splitcli.util.text import listed, quoted
 
 
 @struct
@@ -79,6 +79,11 @@ class Dataset:
             for label in target.classes
             if isinstance(label, str) and label.casefold() in SURE_MARKERS
         ]
+        if few := [quoted(str(label)) for label in target.heavy_few]:
+            notes.append(
+                f"--class-weight makes much of under {FEW_ROWS} rows of {listed(few, 3)}, so a cut "
+                "may rest on one row, even in a column that beats chance. Merge rare classes."
+            )
         ends = target.feature.summary.extremes
         if target.criterion.from_zero and weight and ends is not None and ends.dtype.kind != "f":
             notes.append(
@@ -197,7 +202,12 @@ def encode(
     if options.class_weight:
         rows = parts.fold(partial(_class_rows, target, usable), added)
         factors = class_weights(options.class_weight, target.classes, rows, target.name)
-        target = replace(target, class_weights=factors)
+        few = [
+            c
+            for c, n, w in zip(target.classes, rows, factors, strict=True)
+            if n < FEW_ROWS and w > min(factors)
+        ]
+        target = replace(target, class_weights=factors, heavy_few=tuple(few))
     counters = row_counters(parts, {name: whole[name] for name in names})
     every = [Feature.of(name, summary[name], name in counters) for name in sorted(names)]
     features = [feature for feature in every if feature.ordered or feature.levels is not None]

@@ -40,6 +40,7 @@ class Target:
     offset: int = 0
     positive: Label | None = None  # the class that --positive names
     class_weights: tuple[float, ...] = ()
+    heavy_few: tuple[Label, ...] = ()  # the classes of few rows that those make heavy
 
     @property
     def name(self) -> str:

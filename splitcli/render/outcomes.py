@@ -54,6 +54,10 @@ def class_rate(problem: Problem, place: int, rate: str, rows: str = "") -> str:
     return f"{label} {amount}" if wordy else f"{amount} are {label}"
 
 
+def majority_title(problem: Problem) -> str:
+    return "predicts" if problem.class_weights else "mostly"
+
+
 class NodeWords:
     """What every format says of a tree's nodes."""
 

@@ -36,6 +36,7 @@ class ColumnBins:
     chance: float | None = None  # these two are the ranking's
     significant: bool | None = None
     real: float = 1.0  # the part of its strength that counts for its place
+    separates: bool = False  # the classes, so well that it can have no bins with both
 
     @property
     def strength(self) -> float:

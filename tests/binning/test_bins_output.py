@@ -79,3 +79,12 @@ def test_a_column_that_many_levels_flatter_is_placed_by_what_is_real():
     first, second = splitcli.bins(frame, "y").features
     assert (first.feature, second.significant) == ("few", True) and second.iv > first.iv
     assert "placed lower" in second.note
+
+
+def test_a_column_that_separates_the_classes_comes_first_and_says_why():
+    y = np.arange(400) % 2
+    frame = pd.DataFrame({"blurred": y + np.arange(400) % 7 // 3 * 0.7, "copy": y, "y": y})
+    binning = splitcli.bins(frame, "y")
+    assert [column.feature for column in binning.features] == ["copy", "blurred"]
+    assert "copy (separates the classes)" in repr(binning)
+    assert all("one class only" in column.note for column in binning.features)

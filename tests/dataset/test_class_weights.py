@@ -67,3 +67,10 @@ def test_a_leaf_predicts_by_the_weights_and_shows_its_true_rate():
 )
 def test_what_cannot_be_weighed_is_refused(options, words):
     assert refused(cli("rank", saved(frauds(50)), *options), words)
+
+
+def test_a_heavy_class_of_a_few_rows_is_named():
+    notes = [
+        splitcli.rank(frauds(rows), "y", class_weight="balanced").notes for rows in (100, 2000)
+    ]
+    assert '"yes"' in notes[0][0] and notes[1] == ()

@@ -21,7 +21,7 @@ from splitcli.render.blocks import (
     plain,
 )
 from splitcli.render.display import Display
-from splitcli.render.outcomes import Scale
+from splitcli.render.outcomes import Scale, majority_title
 from splitcli.render.phrases import chance_text, fitted_rule, headline, task_notes
 from splitcli.results.bins import ColumnBins
 from splitcli.results.split import Problem
@@ -92,7 +92,9 @@ def bin_grids(
         fields.append(numbers("weight", [group.weight for group in groups], 4))
     if problem.by_majority:
         labels = (str(problem.classes[problem.shown_class(group)]) for group in groups)
-        fields.append(Field("mostly", [shortened(label, LONGEST_CLASS) for label in labels]))
+        fields.append(
+            Field(majority_title(problem), [shortened(label, LONGEST_CLASS) for label in labels])
+        )
     cells: list[Line] = [
         [(scale.text(outcome), scale.style(outcome, group))]
         for outcome, group in zip(outcomes, groups, strict=True)
@@ -152,7 +154,8 @@ def _ranking(binning: Binning, display: Display) -> Grid:
 
 def _name(column: ColumnBins) -> Line:
     """A note on a column that has bins goes below, where there is room."""
-    return [(column.feature, "bold"), *[(f" ({column.note})", "dim")] * (not column.bins)]
+    note = "separates the classes" if column.separates else None if column.bins else column.note
+    return [(column.feature, "bold"), *[(f" ({note})", "dim")] * bool(note)]
 
 
 def _only_binned(field: Field, columns: Sequence[ColumnBins]) -> Field:

@@ -99,6 +99,8 @@ def _chance(explanation: Explanation) -> list[Block]:
     often = "under 0.01%" if best.chance < 1e-4 else rate_notation([best.chance])(best.chance)
     split = "the best split" if explanation.chosen else "this"
     text = f" A column unrelated to {target} would do as well as {split} {often} of the time."
+    if best.chance > 0.5:  # The figure is a bound, and a loose one up here.
+        text = f" A column unrelated to {target} could easily do as well as {split}."
     if not best.significant and best.chance <= 0.05 and explanation.compared > 1:
         text += (
             f" But {explanation.compared:,} columns each get a try, "
