@@ -189,13 +189,18 @@ def inspect(data: Any, **options: Unpack[RunKeywords]) -> Inspection:
 
 
 def rank(
-    data: Any, target: str, *, top: int | None = None, **options: Unpack[SplitKeywords]
+    data: Any,
+    target: str,
+    *,
+    top: int | None = None,
+    pairs: bool = False,
+    **options: Unpack[SplitKeywords],
 ) -> ranking.Ranking:
-    """Every column's best split, best first."""
+    """Every column's best split, best first; with `pairs`, also those that matter together."""
     runtime, splitting = _runtime(options, SplitKeywords), SplitOptions.of(options, target=target)
     listing = ListOptions(top=top)
     with runtime:
-        whole = ranking.rank(Splitter(prepare(Table.of(data), splitting)), splitting)
+        whole = ranking.rank(Splitter(prepare(Table.of(data), splitting)), splitting, pairs=pairs)
     return whole.top(listing.top)
 
 

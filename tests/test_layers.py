@@ -10,6 +10,7 @@ PACKAGE = ROOT / "splitcli"
 ORDER = [
     *("__main__", "cli", "__init__", "api", "render", "checks", "trees", "analysis", "binning"),
     *(
+        "pairs",
         "chance",
         "search",
         "results",

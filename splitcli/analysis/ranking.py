@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -23,6 +23,9 @@ from splitcli.search.thresholds import BestCuts
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.stats.ties import TIE
 
+if TYPE_CHECKING:
+    from splitcli.pairs.finder import Pairs
+
 
 @dataclass(frozen=True, repr=False)
 class Ranking(Result):
@@ -30,13 +33,16 @@ class Ranking(Result):
     node: NodeSummary
     features: tuple[Split, ...]
     notes: tuple[str, ...] = ()
+    pairs: Pairs | None = None  # if they were asked for
 
     def top(self, count: int | None) -> Ranking:
-        return replace(self, features=self.features[:count])
+        pairs = self.pairs and self.pairs.top(count)
+        return replace(self, features=self.features[:count], pairs=pairs)
 
     def to_dict(self) -> dict[str, Any]:
         features = [split.to_dict(self.problem) for split in self.features]
-        return self.problem.to_dict() | self.problem.describe(self.node) | {"features": features}
+        about = self.problem.to_dict() | self.problem.describe(self.node) | {"features": features}
+        return about | (self.pairs.to_dict(self.problem) if self.pairs else {})
 
     def rows(self) -> Iterator[dict[str, Any]]:
         criterion = self.problem.criterion.name
@@ -50,7 +56,9 @@ class Ranking(Result):
         return pd.DataFrame(self.rows())
 
 
-def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None) -> Ranking:
+def rank(
+    splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None, pairs: bool = False
+) -> Ranking:
     stage("Searching")
     dataset = splitter.dataset
     root = Frontier.root(dataset)
@@ -91,7 +99,11 @@ def rank(splitter: Splitter, options: SplitOptions, cuts: BestCuts | None = None
     ]
     ordered = _in_order(found, preferred.tolist() + [False] * untested, node)
     problem = replace(Problem.of(dataset, options), too_small=not (judged or options.raw))
-    return Ranking(problem, node, ordered, dataset.notes)
+    if not pairs:
+        return Ranking(problem, node, ordered, dataset.notes)
+    from splitcli.pairs.finder import find_pairs
+
+    return Ranking(problem, node, ordered, dataset.notes, find_pairs(judge, root, ordered, options))
 
 
 def _why_not(feature: Feature, best: BestSplits, index: int) -> str:

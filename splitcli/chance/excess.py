@@ -87,7 +87,7 @@ class Excesses:
             outcomes = rows.shape[1]
             scores = np.eye(outcomes)[: 1 if outcomes == 2 else None, None]
         else:
-            scores = _normal_scores((rows.cumsum(axis=1) - rows / 2) / count)[None]
+            scores = normal_scores((rows.cumsum(axis=1) - rows / 2) / count)[None]
         mean = (scores * powers[1]).sum(axis=-1, keepdims=True) / count
         values = scores - mean
 
@@ -150,6 +150,6 @@ class Excesses:
         return Sums(array)
 
 
-def _normal_scores(quantiles: Array) -> Array:
+def normal_scores(quantiles: Array) -> Array:
     """Tukey's approximation. Any scores would do; these have light tails, and lose little."""
     return 4.91 * (quantiles**0.14 - (1 - quantiles) ** 0.14)

@@ -61,10 +61,10 @@ class Judge:
         per_weight = totals.rows / totals.weight
         rows = partial(_rows, renumbering(chosen, len(nodes.totals)), per_weight)
         outcomes = min(dataset.classes, MOST_OUTCOMES) or QUANTILE_CODES
-        stores = (dataset.coded_rows, self._outcomes)
+        stores = (dataset.coded_rows, self.outcomes)
         powers = nodes.node_rows.fold(partial(_powers, rows, len(chosen), outcomes), added, *stores)
         excesses = Excesses.of(powers, bool(dataset.classes))
-        quantiles = [self._quantiles] if dataset.wide[features].any() else []
+        quantiles = [self.quantiles] if dataset.wide[features].any() else []
         sources = list(
             zip(dataset.wide[features], dataset.slots[features], widths.tolist(), strict=True)
         )
@@ -76,11 +76,11 @@ class Judge:
         return np.concatenate(found)
 
     @cached_property
-    def _quantiles(self) -> Partitions[Array]:
+    def quantiles(self) -> Partitions[Array]:
         return quantile_codes(self.dataset, self._root, self._binned)
 
     @cached_property
-    def _outcomes(self) -> Partitions[Array]:
+    def outcomes(self) -> Partitions[Array]:
         dataset = self.dataset
         if not dataset.classes:
             return target_codes(dataset, self._root)

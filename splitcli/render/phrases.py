@@ -88,17 +88,17 @@ def split_text(problem: Problem, split: Split, width: int) -> str:
         # Of two branches, the second goes without saying.
         return f" | +{count:,}" if count and len(others) > 1 else ""
 
-    text = _group_text(first, width - len(further(len(others))))
+    text = group_text(first, width - len(further(len(others))))
     for number, rule in enumerate(others):
         left = len(others) - number
         room = width - cell_len(text) - len(" | " + further(left - 1))
-        if cell_len(group := _group_text(rule, room)) > room:
+        if cell_len(group := group_text(rule, room)) > room:
             return text + further(left)
         text += " | " + group
     return text
 
 
-def _group_text(rule: Rule, width: int) -> str:
+def group_text(rule: Rule, width: int) -> str:
     """As many levels as fit, the commonest first, and at least one."""
     if not (levels := rule.levels_by_rows):
         return "missing"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from splitcli.search.nodes import Frontier
 from splitcli.search.params import SearchParams
 from splitcli.search.splitter import Splitter
 from splitcli.stats.node_stats import NodeSummary
+from splitcli.stats.ties import TIE
 from splitcli.table.rules import Rule
 from splitcli.trees.cross_validation import predictions, prune_by_validation
 from splitcli.trees.grower import Layer, Limits, Stop, grow_layers
@@ -69,6 +71,8 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
         pooled=careful,
     )
     params = params.with_penalty(dataset) if careful else params
+    if len(set(limits.first[:2])) == 2 and limits.max_depth > 1:
+        limits = _opened_jointly(splitter, params, limits, root, options)
     thorough = replace(params, need_all_features=params.need_all_features or shape.competitors > 0)
     with_rivals = replace(limits, competitors=shape.competitors)
     layers = grow_layers(splitter, thorough, with_rivals, root)
@@ -95,6 +99,36 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
         pruning=pruning,
         notes=dataset.notes,
     )
+
+
+def _opened_jointly(
+    splitter: Splitter, params: SearchParams, limits: Limits, root: Frontier, options: SplitOptions
+) -> Limits:
+    """Of two columns that matter together, the first may have no good cut of its own. It takes
+    the cut of their grid if two levels then gain more."""
+    from splitcli.pairs.finder import joint_axis
+    from splitcli.trees.opening import opening_splits
+
+    dataset, pair = splitter.dataset, limits.first[:2]
+    impurity = params.criterion.impurity(root.totals)[0]
+    any_two_groups = params.split in (SplitMode.AUTO, SplitMode.BINARY)
+    if not impurity or not (dataset.ordered[pair[0]] or any_two_groups):
+        return limits
+    if not (axis := joint_axis(limits.judge or Judge(splitter, root), root, pair, options)):
+        return limits
+    opening = partial(opening_splits, axis, dataset)
+    alone = replace(params, searched=np.zeros_like(params.searched))
+
+    def gain(trial: Limits) -> float:
+        layers = grow_layers(splitter, alone, trial, root)
+        left = sum(
+            (one.impurity * one.totals.weight)[one.stop != Stop.SPLIT].sum() for one in layers
+        )
+        return float(1 - left / root.totals.weight[0] / impurity)
+
+    plain = Limits(max_depth=2, first=pair)
+    is_better = gain(replace(plain, opening=opening)) > gain(plain) + TIE
+    return replace(limits, opening=opening) if is_better else limits
 
 
 def _forced_feature(dataset: Dataset, name: str) -> int:

@@ -1,6 +1,7 @@
 """Grow trees one depth at a time. Several may grow side by side, each from its own root."""
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -43,6 +44,8 @@ class Limits:
     min_share: float = 0.0
     competitors: int = 0
     first: tuple[int, ...] = ()  # the feature to split on at each of the first depths
+    # Splits some of the roots on `first[0]`, in place of its best split.
+    opening: Callable[[Frontier, Array], ScoredSplits] | None = None
     judge: Judge | None = None
     # At so many depths a feature that beats chance goes first. With None, no other may split.
     judged_depths: int | None = None
@@ -118,6 +121,9 @@ def _expand(
         significant = judge.chances(nodes, params.searched) < judge.limit if judge else None
         best = _search(splitter, params, limits, nodes, first, significant, parents)
         parents = None if first or judge else best.histograms
+        opening = limits.opening if len(layers) == 1 else None
+        if opening:
+            best.possible[first[0]] = impurity > 0
         leader = _decide(layer, best, params.searched[:, None], significant, first, limits)
         expanded = np.flatnonzero(layer.priority if attempts is None else _due(layers, attempts))
         if not len(expanded):
@@ -126,7 +132,9 @@ def _expand(
             if len(some := expanded[features[expanded] >= 0]):
                 rival = best.choose(features[some], some)
                 layer.competitors.append((rival, rival.splits.apply(dataset, nodes, some)[1]))
-        layer.chosen = best.choose(leader[expanded], expanded)
+        layer.chosen = (
+            opening(nodes, expanded) if opening else best.choose(leader[expanded], expanded)
+        )
         nodes, layer.children = layer.chosen.splits.apply(dataset, nodes, expanded)
         root = root[nodes.parent]
 

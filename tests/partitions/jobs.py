@@ -24,6 +24,7 @@ JOBS = [
     "bins old.csv -t amount --monotone --where few=L01",
     "tree old.csv -t late_decimal -c poisson --weight w --max-depth 2 --include smooth,more",
     "rank old.csv -t y --class-weight balanced --include gappy,few",
+    "rank old.csv -t amount --weight w --pairs --raw --include smooth,few,late_gap",
 ]
 
 

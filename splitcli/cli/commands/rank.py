@@ -9,6 +9,7 @@ from splitcli.options import ListOptions, Panel, SplitOptions, option
 EXAMPLES = [
     "data.csv --target play",
     "data.csv --target play --criterion gini,entropy",
+    "data.csv --target churned --pairs",
     "houses.csv --target price --top 10 --format json",
 ]
 
@@ -25,6 +26,11 @@ def command(
         choices=NAMES,
         panel=Panel.SPLITS,
     ),
+    pairs: bool = option(
+        "Also find the columns that matter together, and those that say the same.",
+        default=False,
+        panel=Panel.SPLITS,
+    ),
     format: str = flags.format_option("rank"),
     **given: object,
 ) -> None:
@@ -35,12 +41,20 @@ def command(
     require_target(asked[0])
     if len({splitting.criterion_task for splitting in asked}) > 1:
         raise SplitError("--criterion mixes classification and regression. Compare one kind.")
+    if pairs and format == "csv":
+        raise SplitError(
+            "--format csv has a row for each column, and no place for --pairs. "
+            "Use --format json or markdown."
+        )
 
     from splitcli import api
     from splitcli.render.views.ranking import Comparison
 
     with session.working():
         table = session.read(files, once=len(asked) == 1)
-        rankings = [api.rank(table, **splitting.keywords()) for splitting in asked]
+        rankings = [
+            api.rank(table, pairs=bool(pairs) and splitting is asked[0], **splitting.keywords())
+            for splitting in asked
+        ]
         session.note(rankings[0].notes)
     session.emit(Comparison(rankings, top), format, every_row=top is not None)

@@ -79,12 +79,17 @@ def comparison_blocks(comparison: Comparison, display: Display) -> list[Block]:
         rules = _rules(first, display.room_beside(names, NARROWEST_SPLIT))
     beaten = any(split.significant is not False for split in first.features)
     verdict = [] if beaten else [Paragraph("", lead="No column beats chance.")]
-    return [
+    blocks = [
         headline(first.problem, first.node, ending),
         Grid([*names, rules, *fields], _dividers(first.features), heading=len(names) + 1),
         *verdict,
         *footnotes([*unlisted, *_legend(rankings)]),
     ]
+    if first.pairs:
+        from splitcli.render.views.pairs import pair_blocks
+
+        blocks += pair_blocks(first.problem, first.node, first.pairs, display)
+    return blocks
 
 
 def _dividers(splits: Sequence[Split]) -> list[tuple[int, str]]:

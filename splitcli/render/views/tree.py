@@ -157,7 +157,10 @@ def _ending(words: NodeWords, node: Node, display: Display) -> Line:
 def _footer(words: NodeWords) -> list[Block]:
     tree, verdict = words.tree, list[Block]()
     if not tree.root.children and CHANCE_STOP in tree.stopped:
-        remedy = " To grow a tree anyway, use --raw or --max-depth."
+        remedy = (
+            " Two together might: rank --pairs looks for them. "
+            "To grow a tree anyway, use --raw or --max-depth."
+        )
         verdict.append(Paragraph(remedy, lead="No column beats chance."))
     return verdict + footnotes(_notes(words))
 
