@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rich.cells import cell_len
 
 from splitcli.pairs.alike import Alike
 from splitcli.pairs.finder import Pairs
 from splitcli.pairs.grid import Pair
-from splitcli.render.blocks import Block, Field, Grid, Line, Paragraph, Together, footnotes
+from splitcli.render.blocks import Block, Field, Grid, Line, Paragraph, Together, footnotes, plain
 from splitcli.render.display import Display
 from splitcli.render.outcomes import Scale
 from splitcli.render.phrases import chance_text, group_text, without_name
@@ -19,11 +20,10 @@ from splitcli.util.text import counted, figure, percent, shortened
 
 MOST_GRIDS, MOST_ALIKE = 5, 10  # in a terminal
 LONGEST_CLASS, WIDEST_LABEL, GAP = 20, 32, 3
-NO_TITLE = " "  # A field with an empty title would be a mere decoration.
 
 
 def pair_blocks(
-    problem: Problem, whole: NodeSummary, pairs: Pairs, display: Display
+    problem: Problem, whole: NodeSummary, pairs: Pairs, display: Display, page: bool
 ) -> list[Block]:
     shown = pairs.found if display.every_row else pairs.found[:MOST_GRIDS]
     blocks: list[Block] = [_verdict(pairs)]
@@ -31,6 +31,7 @@ def pair_blocks(
         flags = " ".join(f"--first {shlex.quote(name)}" for name in pair.features)
         command = Paragraph(f"To grow it: splitcli tree ... {flags}", "dim")
         grid = _grid(problem, whole, pair, display)
+        grid = _with_one_header(grid) if page else grid
         blocks.append(Together([_title(place, pair, display), grid, command]))
     notes = [*_unlisted(len(pairs.found) - len(shown), "pair"), *_notes(problem, pairs)]
     return blocks + footnotes(notes) + _alike(pairs.alike, display)
@@ -70,15 +71,22 @@ def _grid(problem: Problem, whole: NodeSummary, pair: Pair, display: Display) ->
         labels: list[str | Line] = [[(shortened(down[0].feature, WIDEST_LABEL), "dim")]]
         for rule in down:
             labels += [_label(rule, width), ""][: 1 + stacked]
-        fields = [Field(NO_TITLE, labels, gap=0)]
+        fields = [Field("", labels, gap=0)]
         for rule, groups in zip(across, zip(*cells, strict=True), strict=True):
-            title = NO_TITLE if fields[1:] else shortened(rule.feature, width)
+            title = "" if fields[1:] else shortened(rule.feature, width)
             column: list[str | Line] = [_label(rule, width, follows=True)]
             column += _cells(scale, groups, stacked, width)
             fields.append(Field(title, column, right=True, gap=GAP))
         if display.room_beside(fields, -1) >= 0:
             break
     return Grid(fields)
+
+
+def _with_one_header(grid: Grid) -> Grid:
+    """Markdown has a single row of titles."""
+    names = ["", *[f"{grid.fields[1].title}: "] * len(grid.fields[1:])]
+    titled = zip(names, grid.fields, strict=True)
+    return Grid([replace(f, title=n + plain(f.cells[0]), cells=f.cells[1:]) for n, f in titled])
 
 
 def _breadth(rules: Sequence[Rule]) -> tuple[int, int]:

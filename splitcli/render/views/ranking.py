@@ -55,10 +55,10 @@ def ranking_blocks(ranking: Ranking, display: Display) -> list[Block]:
 
 def page_blocks(comparison: Comparison, display: Display) -> list[Block]:
     """For Markdown, whose pages have more room than most terminals."""
-    return comparison_blocks(comparison, replace(display, width=PAGE_WIDTH))
+    return comparison_blocks(comparison, replace(display, width=PAGE_WIDTH), page=True)
 
 
-def comparison_blocks(comparison: Comparison, display: Display) -> list[Block]:
+def comparison_blocks(comparison: Comparison, display: Display, page: bool = False) -> list[Block]:
     count, unlisted = display.first_rows(len(comparison.tops[0].features))
     first = comparison.rankings[0].top(count)
     rankings = [first, *comparison.rankings[1:]]
@@ -88,7 +88,7 @@ def comparison_blocks(comparison: Comparison, display: Display) -> list[Block]:
     if first.pairs:
         from splitcli.render.views.pairs import pair_blocks
 
-        blocks += pair_blocks(first.problem, first.node, first.pairs, display)
+        blocks += pair_blocks(first.problem, first.node, first.pairs, display, page)
     return blocks
 
 
