@@ -1,8 +1,9 @@
 """How nodes, rules and splits are put into words."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
@@ -13,6 +14,9 @@ from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.rules import Rule, level_text, name_text
 from splitcli.util.figures import mean_text, rate_notation
 from splitcli.util.text import amount, counted, listed, shortened
+
+if TYPE_CHECKING:
+    from splitcli.results.bins import ColumnBins
 
 SHORTEST_LEVEL = 12  # A level that must be shortened keeps this many characters.
 
@@ -59,6 +63,16 @@ def task_notes(problem: Problem) -> list[str]:
 
 def chance_text(chance: float) -> str:
     return "<0.0001" if chance < 0.0001 else f"{chance:.4f}"
+
+
+def dividers(columns: Sequence["Split | ColumnBins"]) -> list[tuple[int, str]]:
+    """Where chance was judged, identifiers stand apart from the columns that failed the test."""
+    first_rows: dict[str, int] = {}
+    for row, column in enumerate(columns):
+        if column.significant is False:
+            text = "identifiers, set aside" if column.identifier else "no better than chance"
+            first_rows.setdefault(text, row)
+    return [(row, text) for text, row in first_rows.items()]
 
 
 def fitted_rule(rule: Rule, width: int) -> str:

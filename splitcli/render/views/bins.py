@@ -22,7 +22,7 @@ from splitcli.render.blocks import (
 )
 from splitcli.render.display import Display
 from splitcli.render.outcomes import Scale, majority_title
-from splitcli.render.phrases import chance_text, fitted_rule, headline, task_notes
+from splitcli.render.phrases import chance_text, dividers, fitted_rule, headline, task_notes
 from splitcli.results.bins import ColumnBins
 from splitcli.results.split import Problem
 from splitcli.stats.node_stats import NodeSummary
@@ -144,12 +144,7 @@ def _ranking(binning: Binning, display: Display) -> Grid:
     room = display.room_beside([fields[0], *fields[2:], chance], 0)
     if columns[0].significant is not None and room >= max(cell_len(plain(n)) for n in names):
         fields.append(chance)
-    first_rows: dict[str, int] = {}
-    for row, one in enumerate(columns):
-        if one.significant is False:
-            text = "identifiers, set aside" if one.identifier else "no better than chance"
-            first_rows.setdefault(text, row)
-    return Grid(fields, [(row, text) for text, row in first_rows.items()], heading=2)
+    return Grid(fields, dividers(columns), heading=2)
 
 
 def _name(column: ColumnBins) -> Line:

@@ -19,8 +19,8 @@ from splitcli.render.blocks import (
     percentages,
 )
 from splitcli.render.display import Display
-from splitcli.render.outcomes import Scale
-from splitcli.render.phrases import chance_text, headline, split_text, task_notes
+from splitcli.render.outcomes import Scale, majority_title
+from splitcli.render.phrases import chance_text, dividers, headline, split_text, task_notes
 from splitcli.results.base import Result
 from splitcli.results.split import Contrast, Problem, Split
 from splitcli.table.columns import Kind
@@ -81,7 +81,7 @@ def comparison_blocks(comparison: Comparison, display: Display, page: bool = Fal
     verdict = [] if beaten else [Paragraph("", lead="No column beats chance.")]
     blocks = [
         headline(first.problem, first.node, ending),
-        Grid([*names, rules, *fields], _dividers(first.features), heading=len(names) + 1),
+        Grid([*names, rules, *fields], dividers(first.features), heading=len(names) + 1),
         *verdict,
         *footnotes([*unlisted, *_legend(rankings)]),
     ]
@@ -90,16 +90,6 @@ def comparison_blocks(comparison: Comparison, display: Display, page: bool = Fal
 
         blocks += pair_blocks(first.problem, first.node, first.pairs, display, page)
     return blocks
-
-
-def _dividers(splits: Sequence[Split]) -> list[tuple[int, str]]:
-    """Where chance was judged, identifiers stand apart from the columns that failed the test."""
-    first_rows: dict[str, int] = {}
-    for row, split in enumerate(splits):
-        if split.significant is False:
-            text = "identifiers, set aside" if split.identifier else "no better than chance"
-            first_rows.setdefault(text, row)
-    return [(row, text) for text, row in first_rows.items()]
 
 
 def _places(splits: Sequence[Split]) -> list[str]:
@@ -142,7 +132,7 @@ def _contrasts(ranking: Ranking) -> list[Field]:
     rows, labels, own, others = zip(*(cells(c) if c else [""] * 4 for c in found), strict=True)
     return [
         Field("rows", rows, right=True),
-        *[Field("mostly", labels)] * problem.by_majority,
+        *[Field(majority_title(problem), labels)] * problem.by_majority,
         Field(_outcome_title(problem), own, right=True),
         Field("others", others, right=True),
     ]

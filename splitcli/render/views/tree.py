@@ -60,7 +60,8 @@ def leaf_blocks(tree: TreeModel, display: Display) -> list[Block]:
     if rows[0].get("lift") is not None:
         fields.append(figures("lift", [f"{lift:,.2f}" for lift in cells["lift"]]))
         fields.append(percentages("captured", cells["captured"]))
-    return [headline(tree.problem, tree.root.group), Grid(fields), *_footer(words)]
+    shrunk = footnotes(["Each prediction is a mean shrunk toward its parent's."] * tree.shrunk)
+    return [headline(tree.problem, tree.root.group), Grid(fields), *_footer(words), *shrunk]
 
 
 def _outline(words: NodeWords, display: Display) -> Outline:
