@@ -10,6 +10,7 @@ import pytest
 from conftest import TENNIS
 
 from splitcli import api
+from splitcli.api.keywords import ReadKeywords, RunKeywords
 from splitcli.cli.app import build
 from splitcli.options import CheckOptions, Options
 
@@ -21,7 +22,7 @@ DECLARED = {
 # A DataFrame is already read, and a result is written by its own methods.
 FLAGS_ONLY = {"format", "dialect", "output", "ascii", "config", "memory_limit", "scheduler"}
 FLAGS_ONLY |= {"save", "importance", "check"}
-READING = api.ReadKeywords.__optional_keys__ - api.RunKeywords.__optional_keys__
+READING = ReadKeywords.__optional_keys__ - RunKeywords.__optional_keys__
 
 
 def keywords_of(function):
