@@ -26,11 +26,13 @@ READING = ReadKeywords.__optional_keys__ - RunKeywords.__optional_keys__
 
 
 def keywords_of(function):
-    return get_type_hints(getattr(api, function.__annotations__["options"][len("Unpack[") : -1]))
+    return get_type_hints(
+        function.__globals__[function.__annotations__["options"][len("Unpack[") : -1]]
+    )
 
 
 @pytest.mark.parametrize(
-    "command", ["rank", "tree", "explain", "inspect", "check", "baseline", "drift"]
+    "command", ["rank", "bins", "tree", "explain", "inspect", "check", "baseline", "drift"]
 )
 def test_a_function_takes_the_options_of_its_command(command):
     function = api.grow if command == "tree" else getattr(api, command)
