@@ -8,7 +8,18 @@ from conftest import ROOT
 
 PACKAGE = ROOT / "splitcli"
 ORDER = [
-    *("__main__", "cli", "__init__", "api", "render", "checks", "trees", "analysis", "binning"),
+    *(
+        "__main__",
+        "cli",
+        "__init__",
+        "estimators",
+        "api",
+        "render",
+        "checks",
+        "trees",
+        "analysis",
+        "binning",
+    ),
     *("pairs", "chance", "search", "results", "dataset", "reading", "table", "partitions"),
     *("options", "criteria", "stats", "util", "errors", "_version"),
 ]

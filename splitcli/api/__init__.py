@@ -1,6 +1,7 @@
 """The Python interface. The commands call it too, and its keywords are their options.
 
-`data` is a pandas or Dask DataFrame, which is left unchanged. Bad input raises `SplitError`.
+`data` is a pandas, polars, Arrow or Dask table, which is left unchanged.
+Bad input raises `SplitError`.
 """
 
 from splitcli.api.columns import bins, explain, inspect, rank, read_table

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from splitcli.dataset.target import Label, find_class
 from splitcli.errors import SplitError
+from splitcli.stats.fixed_point import MOST_WEIGHT_OVER_LIGHTEST
 from splitcli.util.arrays import Array
 from splitcli.util.text import quoted
 
-# With row counts of any usual size, this keeps the sums within what the search holds exactly.
-WIDEST_SPAN = 1e6
+LARGEST = 1e9
 FEW_ROWS = 20
 
 
@@ -22,10 +22,10 @@ def class_weights(
     for entry in entries:
         name, weight = _parsed(entry)
         weights[find_class(name, classes, quoted(target), "--class-weight")] = weight
-    if max(weights.values()) > WIDEST_SPAN * min(weights.values()):
+    if rows @ list(weights.values()) > MOST_WEIGHT_OVER_LIGHTEST * min(weights.values()):
         raise SplitError(
-            f"--class-weight makes one class over {WIDEST_SPAN:,.0f} times as heavy as another. "
-            "Bring them closer."
+            f"--class-weight makes the table over {MOST_WEIGHT_OVER_LIGHTEST:g} times as heavy as "
+            "its lightest row, so gains would lose their digits. Bring the weights closer."
         )
     return tuple(weights.values())
 
@@ -33,11 +33,11 @@ def class_weights(
 def _parsed(entry: str) -> tuple[str, float]:
     name, _, text = entry.rpartition("=")
     try:
-        if name and 1 / WIDEST_SPAN <= float(text) <= WIDEST_SPAN:
+        if name and 1 / LARGEST <= float(text) <= LARGEST:
             return name, float(text)
     except ValueError:
         pass
     raise SplitError(
         f"cannot read --class-weight {quoted(entry)}. Give balanced by itself, or write it like "
-        f"yes=5, with a number from {1 / WIDEST_SPAN:f} to {WIDEST_SPAN:.0f}."
+        f"yes=5, with a number from {1 / LARGEST:g} to {LARGEST:g}."
     )

@@ -14,6 +14,7 @@ from splitcli.errors import SplitError
 from splitcli.partitions.base import InMemory, Partitions, added
 from splitcli.table.columns import Column, Kind, column_of
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions, MendedCells
+from splitcli.table.frames import as_pandas, type_name
 from splitcli.util.arrays import ALL, Rows
 from splitcli.util.names import find_name, find_names, unique_names
 from splitcli.util.structs import struct
@@ -48,19 +49,21 @@ class Table:
     def of(cls, data: Any) -> Table:
         if isinstance(data, Table):
             return data
-        if isinstance(data, pd.DataFrame):
+        if type(data).__module__.startswith("dask") and hasattr(data, "columns"):
+            from splitcli.partitions.cluster import dask_partitions
+
+            frames: Partitions[pd.DataFrame] = dask_partitions(data)
+        elif (frame := as_pandas(data)) is not None:
+            data = frame
             # Without its attrs, which pandas would copy in full for every column.
             bare = data.copy(deep=False)
             bare.attrs = {}
-            frames: Partitions[pd.DataFrame] = InMemory([bare])
-        elif type(data).__module__.startswith("dask") and hasattr(data, "columns"):
-            from splitcli.partitions.cluster import dask_partitions
-
-            frames = dask_partitions(data)
+            frames = InMemory([bare])
         else:
+            remedy = "splitcli.read_table(path) reads one from a file"
             raise SplitError(
-                f"expected a DataFrame, not {type(data).__name__}. "
-                "splitcli.read_table(path) reads one from a file."
+                f"expected a pandas, polars, Arrow or Dask table, not {type_name(data)}. "
+                f"{'Call its collect() first' if hasattr(data, 'collect') else remedy}."
             )
         attrs = getattr(data, "attrs", {}).get("splitcli", {})
         return cls(

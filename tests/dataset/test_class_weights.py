@@ -61,7 +61,7 @@ def test_a_leaf_predicts_by_the_weights_and_shows_its_true_rate():
         (["-t", "y", "--class-weight", "yse=2"], '"yes"'),
         (["-t", "y", "--class-weight", "yes=0"], "yes=5"),
         (["-t", "y", "--class-weight", "5"], "yes=5"),
-        (["-t", "y", "--class-weight", "yes=1e5", "--class-weight", "no=0.001"], "closer"),
+        (["-t", "y", "--class-weight", "no=1e8", "--class-weight", "yes=1e-4"], "closer"),
         (["-t", "x", "--class-weight", "balanced"], "--task"),
     ],
 )
