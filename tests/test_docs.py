@@ -51,8 +51,9 @@ def test_shell_examples(page):
 
 def test_python_and_settings_examples():
     Path("sample_data").symlink_to(SAMPLES)
-    (example,), (settings,) = blocks("python"), blocks("toml")
-    exec(example, {})
+    for example in blocks("python"):
+        exec(example, {})
+    (settings,) = blocks("toml")
     assert (
         cli("check", SAMPLES / "customers.csv", "--config", saved(settings, "my.toml")).status == 0
     )
