@@ -41,7 +41,10 @@ VALIDATED_JUDGED_DEPTHS = 3
 _Arrival = tuple[Rule | None, NodeSummary]
 
 
-def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> TreeModel:
+def build_tree(
+    dataset: Dataset, options: SplitOptions, shape: TreeOptions, charts: bool | None = None
+) -> TreeModel:
+    """`charts` are summed if asked for; with None, if the whole tree can be drawn."""
     sizes = (shape.max_depth, shape.max_leaves, shape.min_share, shape.ccp_alpha, shape.prune)
     by_default = all(size is None for size in sizes)
     if shape.prune:
@@ -90,7 +93,7 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
     names = [feature.name for feature, skip in zip(dataset.features, skipped, strict=True) if skip]
     names += [feature.name for feature in dataset.hashed]
     too_small = by_default and not (careful or options.raw)
-    return TreeModel(
+    tree = TreeModel(
         replace(Problem.of(dataset, options), too_small=too_small),
         nodes,
         {feature.name: feature.kind for feature in dataset.features if feature.name in used},
@@ -99,6 +102,12 @@ def build_tree(dataset: Dataset, options: SplitOptions, shape: TreeOptions) -> T
         pruning=pruning,
         notes=dataset.notes,
     )
+    if charts is False:
+        return tree
+    from splitcli.trees.charts import MOST_DRAWN_LEAVES, split_charts
+
+    is_wanted = charts or len(tree.leaves) <= MOST_DRAWN_LEAVES
+    return replace(tree, charts=split_charts(dataset, tree)) if is_wanted else tree
 
 
 def _opened_jointly(

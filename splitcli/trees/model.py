@@ -1,7 +1,7 @@
 """A finished tree."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -17,8 +17,9 @@ from splitcli.stats.probabilities import auc
 from splitcli.stats.ties import first_heaviest
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions
-from splitcli.table.rules import ALWAYS, Rule
+from splitcli.table.rules import ALWAYS, Rule, Threshold
 from splitcli.util.arrays import Array
+from splitcli.util.structs import struct
 
 CHANCE_STOP = "no split beats chance"
 
@@ -34,6 +35,27 @@ class Node:
     score: float = 0.0
     exact: bool = True
     competitors: tuple[Split, ...] = ()
+
+
+@struct
+class Bar:
+    """The rows of a node that have some of its column's values."""
+
+    branch: int  # that they take
+    rows: int
+    counts: tuple[float, ...]  # the weight of each class
+    mean: float | None
+    label: str | None = None
+    missing: bool = False
+
+
+@struct
+class Chart:
+    """A split's column. The bars of numbers and dates are of equal width, and in order."""
+
+    bars: tuple[Bar, ...]
+    ends: tuple[Threshold, Threshold] | None = None
+    tails: tuple[bool, bool] = (False, False)  # whether an end bar takes all beyond its end
 
 
 @dataclass(frozen=True)
@@ -77,6 +99,7 @@ class TreeModel(Result):
     conventions: Conventions = NO_CONVENTIONS  # of the file that it was grown on
     test: Evaluation | None = None
     notes: tuple[str, ...] = ()
+    charts: dict[int, Chart] = field(default_factory=dict, compare=False)  # by place; never saved
 
     @property
     def root(self) -> Node:
@@ -93,6 +116,14 @@ class TreeModel(Result):
             for child in node.children:
                 depths[child] = depths[place] + 1
         return max(depths)
+
+    @cached_property
+    def leaves_below(self) -> list[int]:
+        """By place. A leaf counts itself."""
+        leaves = [1] * len(self.nodes)
+        for place, node in reversed(list(enumerate(self.nodes))):
+            leaves[place] = sum(leaves[child] for child in node.children) or 1
+        return leaves
 
     @cached_property
     def fit(self) -> float:

@@ -8,7 +8,7 @@ from splitcli.options import Panel, SplitOptions, TreeOptions, option
 EXAMPLES = [
     "data.csv --target play",
     "train.csv --target churned --prune cv --test test.csv --save model.json",
-    "data.csv --target play --format dot | dot -Tsvg > tree.svg",
+    "data.csv --target play --format svg --output tree.svg",
 ]
 
 
@@ -39,13 +39,13 @@ def command(
             "Use text or json."
         )
 
-    from splitcli import api
+    from splitcli.api.trees import grown_tree
     from splitcli.reading.reader import Expected
     from splitcli.trees.predictor import needed_verbatim
 
     with session.working():
         table = session.read(files, once=True)
-        tree = api.grow(table, **splitting.keywords(), **shape.keywords())
+        tree = grown_tree(table, splitting, shape, charts=format == "svg")
         if test is not None:
             expected = replace(Expected.after(table, tree.levels), verbatim=needed_verbatim(tree))
             tree = tree.tested(session.read([test], expected))

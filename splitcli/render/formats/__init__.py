@@ -32,6 +32,7 @@ FORMATS = {
     "markdown": Format("markdown:write", ("rank", "tree", "bins", *_REPORTS)),
     "rules": Format("rules:write", ("tree",)),
     "sql": Format("sql:write", ("tree", "bins")),
+    "svg": Format("svg:write", ("tree",)),
     "dot": Format("graphs:write_dot", ("tree",)),
     "mermaid": Format("graphs:write_mermaid", ("tree",)),
     "junit": Format("junit:write", _GATES),

@@ -60,7 +60,7 @@ def write_dot(tree: TreeModel, display: Display) -> Iterator[str]:
 
 def write_mermaid(tree: TreeModel, display: Display) -> Iterator[str]:
     """From the root down, as much as Mermaid will draw. A node that is cut short says so."""
-    words, below = NodeWords(tree), _leaves_below(tree)
+    words, below = NodeWords(tree), tree.leaves_below
 
     def lines(place: int, is_open: bool) -> str:
         node = tree.nodes[place]
@@ -82,13 +82,6 @@ def write_mermaid(tree: TreeModel, display: Display) -> Iterator[str]:
             drawn |= {place: lines(place, True)} | children
             edges += own
     yield from ("flowchart TD\n", *drawn.values(), *edges)
-
-
-def _leaves_below(tree: TreeModel) -> list[int]:
-    leaves = [1] * len(tree.nodes)
-    for place, node in reversed(list(enumerate(tree.nodes))):
-        leaves[place] = sum(leaves[child] for child in node.children) or 1
-    return leaves
 
 
 def _dot(text: str) -> str:
