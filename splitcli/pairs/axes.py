@@ -46,7 +46,7 @@ class Axis:
     def of(self, keys: Array) -> Array:
         """Each row's group."""
         if not self.feature.ordered:
-            return self.groups[self.column.fine].take(keys)
+            return self.groups[self.column.fine][keys]
         groups = np.full(len(keys), self.groups[0], np.uint8)
         for cut in self.cuts:
             groups += keys > cut

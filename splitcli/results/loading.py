@@ -83,7 +83,7 @@ def load_stored(
         raise SplitError(f"cannot read {path}: {error.strerror}. {remedy}") from error
     except SplitError:
         raise
-    except (ValueError, OverflowError, RecursionError) as error:
+    except (msgspec.MsgspecError, ValueError, OverflowError, RecursionError) as error:
         raise SplitError(f"{path} is damaged: {error}. {remedy}") from error
 
 

@@ -144,7 +144,7 @@ def _typed(kind: Kind, values: Array, missing: Array) -> Column:
 
 
 def _from_categories(codes: Array, categories: pd.Index) -> Column:
-    if isinstance(categories.dtype, pd.StringDtype):
+    if categories.inferred_type == "string":
         return _categorical(codes, categories)
     level_type = {"b": bool, "i": int, "u": int, "f": float}.get(categories.dtype.kind, str)
     name = number_text if level_type is float else str

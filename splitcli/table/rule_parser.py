@@ -122,14 +122,22 @@ def find_level(wanted: str, name: str, summary: ColumnSummary) -> str:
     return find_name(wanted, levels.to_pylist(), f"column {quoted(name)}", "level")
 
 
+def _moment(text: str) -> np.datetime64:
+    """In UTC. pandas reads only the time of day, as version 2 cannot reach 9999-12-31."""
+    clock = pd.to_datetime(f"1970-01-01{text[10:]}", format="ISO8601", utc=True).tz_localize(None)
+    day = np.datetime64(text[:10])
+    if clock.nanosecond:
+        return (pd.Timestamp(day) + (clock - pd.Timestamp(0))).to_datetime64()
+    return day + (np.datetime64(clock.isoformat()) - np.datetime64(0, "D"))
+
+
 def parse_threshold(text: str, name: str, kind: Kind) -> Threshold:
     text = text.strip()
     try:
         if kind is Kind.DATETIME and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
             return np.datetime64(text)
         if kind is Kind.DATETIME and re.match(r"\d{4}-\d\d-\d\d", text):
-            moment = pd.to_datetime(text, format="ISO8601", utc=True).tz_localize(None)
-            return np.datetime64(moment.isoformat())
+            return _moment(text)
         if kind is Kind.NUMERIC and math.isfinite(number := float(text)):
             return int(text) if re.fullmatch(r"[-+]?\d+", text) else number
     except ValueError:

@@ -26,7 +26,7 @@ def random_rows(rng, criterion, classes, spread):
     numbers, as in the search."""
     weight = np.ceil(np.exp(rng.normal(size=ROWS) * spread) * 8).astype(np.int64)
     if not classes:
-        target = rng.integers(-9, 10, ROWS).clip(0 if criterion.from_zero else None)
+        target = rng.integers(-9, 10, ROWS).clip(0 if criterion.from_zero else -9)
         return target.astype(float), weight, (target * weight)[None]
     target = np.arange(ROWS) % classes
     return target, weight, (target == np.arange(1 if classes == 2 else classes)[:, None]) * weight

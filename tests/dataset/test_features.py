@@ -1,6 +1,7 @@
 import pandas as pd
 import pyarrow as pa
 import pytest
+from tables import random_table
 
 import splitcli
 
@@ -49,6 +50,26 @@ def test_any_dtypes_rank_alike_and_are_left_unchanged(convert):
     before = converted.copy(deep=True)
     assert splitcli.rank(converted, "y").to_dict() == splitcli.rank(frame, "y").to_dict()
     pd.testing.assert_frame_equal(converted, before)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "variance"])
+def test_no_function_changes_the_frame_or_hands_back_its_cells(criterion):
+    frame = random_table(0, 300, criterion)
+    before = frame.copy(deep=True)
+    for function in (splitcli.rank, splitcli.bins, splitcli.check, splitcli.baseline):
+        function(frame, "y")
+    splitcli.inspect(frame)
+    splitcli.drift(frame, frame)
+    predicted = splitcli.predict(splitcli.grow(frame, "y"), frame, keep=list(frame))
+    predicted.iloc[0] = predicted.iloc[1]
+    pd.testing.assert_frame_equal(frame, before)
+    assert frame.attrs == {}
+
+
+def test_categories_that_differ_after_a_nul_stay_apart():
+    levels = pd.Categorical.from_codes([0, 0, 1, 1], ["a\0b", "a\0c"])
+    (split,) = splitcli.rank(pd.DataFrame({"x": levels, "y": list("ppqq")}), "y").features
+    assert split.share == 1
 
 
 def test_labels_need_not_be_strings_and_keywords_are_checked():

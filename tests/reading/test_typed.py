@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import saved
+from conftest import ROOT, saved
 from running import cli, process, refused
 
 import splitcli
@@ -90,14 +90,11 @@ def test_periods_and_intervals_are_read_as_they_print_in_a_fresh_process():
 def test_int96_keeps_distant_years_and_nanoseconds(cells):
     far = ["9999-12-31 00:00:00", "0001-01-01 00:00:00", None, "2020-05-01 12:00:00.5"]
     near = [*NANOS, None, "1960-01-01 00:00:00.000000001"]
-    columns = [pa.array(far).cast(pa.timestamp("us")), pa.array(near).cast(pa.timestamp("ns"))]
-    pq.write_table(
-        pa.table(columns, ["far", "near"]),
-        "t.parquet",
-        use_deprecated_int96_timestamps=True,
-        store_schema=False,
+    # Stored, as older Arrow writes a time before 1970 wrongly.
+    assert pieces(ROOT / "tests/stored/int96.parquet", cells) == (
+        4 if cells == 2 else 1,
+        [far, near],
     )
-    assert pieces("t.parquet", cells) == (4 if cells == 2 else 1, [far, near])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import random
 import re
 import sqlite3
 from contextlib import closing
-from datetime import date
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -166,6 +166,19 @@ def test_options_overrule_the_choices():
     assert read(["1", "2", "1,2"], decimal=",") == [1, 2, 1.2]
     assert read(["Yes", "YES"], categorical="x") == ["Yes", "YES"]
     assert read(["Jan-12"], date_format="%b-%y") == [pd.Timestamp(2012, 1, 1)]
+
+
+@pytest.mark.parametrize("date_format", ["%Y%m%d", "%d|%m|%Y %H.%M.%S.%f", "%Y %j %H:%M%z"])
+def test_a_date_format_reaches_every_year(date_format):
+    days = [datetime(*day) for day in [(9999, 12, 31), (2024, 2, 29), (1066, 10, 14), (2262, 5, 1)]]
+    zone = timezone(timedelta(hours=-2 if "%z" in date_format else 0))
+    written = [day.replace(tzinfo=UTC).astimezone(zone).strftime(date_format) for day in days]
+    assert read(written, date_format=date_format) == days
+
+
+def test_levels_are_composed():
+    written = ["e\u0301", "plain", "\u00e9", "\u1112\u1161\u11ab", "\ud55c", "\ufb01"]
+    assert read(written) == ["\u00e9", "plain", "\u00e9", "\ud55c", "\ud55c", "\ufb01"]
 
 
 @pytest.mark.parametrize("marker", ["NA", "NaN", "NULL", "?", "\\N", "None", "-", "missing", "."])

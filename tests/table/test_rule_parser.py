@@ -72,3 +72,18 @@ def test_where_takes_the_rule_of_a_lone_root():
     frame = random_table(0, 60, "gini")
     (rule,) = splitcli.grow(frame, "y", max_depth=0).rules().values()
     assert splitcli.rank(frame, "y", where=rule).node == splitcli.rank(frame, "y").node
+
+
+def test_where_takes_a_time_in_any_year():
+    days = np.array(["1500-01-01", "2020-01-01", "9999-12-31T10:00"], "datetime64[s]")
+    frame = pd.DataFrame({"day": days.repeat(2), "y": range(6)})
+    rows = {
+        "9999-12-31 09:00": 2,
+        "9999-12-31 11:00+02:00": 2,
+        "1500-01-01 00:00:00.5": 4,
+        "1500-01-01 00:30+01:00": 6,
+        "2019-12-31 23:59:59.999999999": 4,
+    }
+    assert {at: splitcli.rank(frame, "y", where=f"day > {at}").node.rows for at in rows} == rows
+    with pytest.raises(splitcli.SplitError, match="give a date"):
+        splitcli.rank(frame, "y", where="day > 9999-12-31 00:00:00.000000001")

@@ -1,7 +1,10 @@
 """Dates and times in their usual spellings, as UTC. Everything here works on whole arrays."""
 
+import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -49,6 +52,7 @@ _FORMS = [
     rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}",
 ]
 _EITHER_WAY = _FORMS[-2:]
+_FAR_YEAR = r"(?:[03-9]\d|1[0-6]|2[2-9])\d\d"
 _ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?"
 _ZONED_ISO = rf"{_ISO}\d*(?:Z| ?[-+]\d\d(?::?\d\d)?)?$"
 _ZONED = rf"(?i):\d\d[^-+]*(?:[-+]\d[\d:]*|{'|'.join(_ZONE_HOURS)})$"
@@ -124,7 +128,7 @@ def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
     day_first = np.full(len(texts), "NaT", MOMENT)
     short_year, maybe_day = np.full(len(texts), -1, np.int8), np.zeros(len(texts), bool)
     if date_format is not None:
-        day_first[:] = with_format(texts.to_pandas(), date_format)
+        day_first[:] = with_format(texts, date_format)
         if "%y" in date_format:
             short_year[:] = np.where(np.isnat(day_first), -1, years_of(day_first) % 100)
     left = np.flatnonzero(np.isnat(day_first))
@@ -173,14 +177,28 @@ def years_of(moments: Array) -> Array:
     return moments.astype("datetime64[Y]").astype(np.int64) + 1970
 
 
-def with_format(texts: pd.Series, date_format: str) -> Array:
+def with_format(texts: pa.Array, date_format: str) -> Array:
     try:
-        moments = pd.to_datetime(texts, format=date_format, errors="coerce", utc=True)
+        read = pd.to_datetime(texts.to_pandas(), format=date_format, errors="coerce", utc=True)
     except Exception as error:  # pandas lets errors from `re` through, among others
         raise SplitError(
             f"--date-format {quoted(date_format)} is no strftime format. Try one like %d/%m/%Y."
         ) from error
-    return moments.dt.tz_localize(None).to_numpy(MOMENT)
+    moments = read.dt.tz_localize(None).to_numpy(MOMENT, copy=True)
+    if "%Y" in date_format:
+        # Where pandas counts nanoseconds, as version 2 always does, it cannot reach 9999-12-31.
+        left = np.flatnonzero(np.isnat(moments) & flags(texts, _FAR_YEAR))
+        for at, text in zip(left, texts.take(left).to_pylist(), strict=True):
+            with suppress(ValueError):
+                moments[at] = _moment(text, date_format)
+    return moments
+
+
+def _moment(text: str, date_format: str) -> np.datetime64:
+    text = re.sub(r"(?<=[.,]\d{6})\d+", "", text) if "%f" in date_format else text
+    moment = datetime.strptime(text, date_format)
+    offset = np.timedelta64(moment.utcoffset() or timedelta())
+    return np.datetime64(moment.replace(tzinfo=None)) - offset
 
 
 class _Fields:

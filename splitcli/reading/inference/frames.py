@@ -98,6 +98,6 @@ def _categorical(column: Column) -> pd.Categorical:
     order = pc.array_sort_indices(column.levels).to_numpy()
     renumbering = np.append(order.argsort(), [-1]).astype(column.values.dtype)
     assert column.levels is not None
-    levels = pd.Index(pd.array(column.levels.take(order), dtype="str"), copy=False)
+    levels = pd.Index(column.levels.take(order).to_pandas(), copy=False)
     codes = renumbering.take(column.values, mode="wrap")
     return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(levels), validate=False)

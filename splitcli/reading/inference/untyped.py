@@ -1,5 +1,6 @@
 """One partition's columns before their kinds are settled: plain numbers, or distinct words."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Container
 from dataclasses import field, replace
@@ -7,7 +8,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -137,7 +137,7 @@ def _try_numbers(cells: pa.Array, decimal: str | None, options: ParseOptions) ->
     if cells.type != pa.string():
         return Plain(cells)
     if options.date_format is not None:
-        first = pd.Series(cells.drop_null()[:1].to_pylist(), dtype=str)
+        first = cells.drop_null()[:1]
         if not np.isnat(with_format(first, options.date_format)).all():
             return cells
     return plain_numbers(cells, decimal, options.na) or cells
@@ -207,10 +207,14 @@ def _words(coded: list[pa.DictionaryArray], options: ParseOptions) -> list[Words
 
 
 def _composed(texts: pa.Array) -> pa.Array:
-    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+    """Python does it, as Arrow's NFC decomposes before version 26."""
+    not_ascii = pc.invert(pc.string_is_ascii(texts))
+    if not not_ascii.true_count:
         return texts
     # A no-break space looks like any other, so it makes no new level.
-    return pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\xa0", " ")
+    cells = pc.replace_substring(texts.filter(not_ascii), "\xa0", " ").to_numpy(False)
+    composed = pa.array([unicodedata.normalize("NFC", cell) for cell in cells], texts.type)
+    return pc.replace_with_mask(texts, not_ascii, composed)
 
 
 def _with_readings(words: Words, likely: Array, options: ParseOptions) -> Words:

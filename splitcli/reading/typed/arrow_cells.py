@@ -44,7 +44,7 @@ def plain_cells(cells: pa.Array) -> pa.Array:
         seconds = cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
         return pa.array(seconds, from_pandas=True)
     if getattr(kind, "extension_name", "").startswith("pandas."):
-        texts = pd.Series(kind.to_pandas_dtype().__from_arrow__(cells)).astype("str")
+        texts = pd.Series(kind.to_pandas_dtype().__from_arrow__(cells)).astype("string")
         return contiguous(pa.array(texts)).cast(_TEXT)
     return pa.array([None if value is None else str(value) for value in cells.to_pylist()], _TEXT)
 
