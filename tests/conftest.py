@@ -1,3 +1,5 @@
+import gc
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -18,6 +20,16 @@ TENNIS = SAMPLES / "tennis.csv"
 CUSTOMERS, LATER = SAMPLES / "customers.csv", SAMPLES / "customers_later.csv"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+def pytest_configure():
+    # The workers fill the cores already, so threads for matrices would only spin.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk every library and test again.
 
 
 @pytest.fixture

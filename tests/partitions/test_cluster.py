@@ -50,8 +50,8 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_answers_of_memory(cluster, monkeypatch):
-    # Every column costs round trips, so one of each kind is enough.
-    write_tables(3, without=["noise", "gappy", "mirror", "more", "late_decimal", "late_stray"])
+    # Every column costs round trips, so leave out those that no job names.
+    write_tables(3, without=["noise", "mirror", "late_stray"])
     expected = answers()
     cut_small(monkeypatch, 14_000)
     assert_close(answers("--scheduler", cluster[0]), expected)
