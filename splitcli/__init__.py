@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         predict,
         rank,
         read_table,
+        report,
     )
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "predict",
     "rank",
     "read_table",
+    "report",
 ]
 
 
@@ -49,7 +51,14 @@ def _as_text(result: Result) -> str:
     return plain_text(result)
 
 
+def _as_html(result: Result) -> str:
+    from splitcli.render.html.writer import fragment
+
+    return fragment(result)
+
+
 Result.as_text = _as_text
+Result.as_html = _as_html
 
 
 def __getattr__(name: str) -> Any:

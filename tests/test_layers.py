@@ -8,20 +8,9 @@ from conftest import ROOT
 
 PACKAGE = ROOT / "splitcli"
 ORDER = [
-    *(
-        "__main__",
-        "cli",
-        "__init__",
-        "estimators",
-        "api",
-        "render",
-        "checks",
-        "trees",
-        "analysis",
-        "binning",
-    ),
-    *("pairs", "chance", "search", "results", "dataset", "reading", "table", "partitions"),
-    *("options", "criteria", "stats", "util", "errors", "_version"),
+    *("__main__", "cli", "__init__", "estimators", "api", "render", "overview", "checks", "trees"),
+    *("analysis", "binning", "pairs", "chance", "search", "results", "dataset", "reading"),
+    *("table", "partitions", "options", "criteria", "stats", "util", "errors", "_version"),
 ]
 MOST_FILES = 12
 

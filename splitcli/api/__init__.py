@@ -6,6 +6,7 @@ Bad input raises `SplitError`.
 
 from splitcli.api.columns import bins, explain, inspect, rank, read_table
 from splitcli.api.gates import baseline, check, drift, load_baseline
+from splitcli.api.reports import report
 from splitcli.api.trees import Tree, grow, load_tree, predict
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "predict",
     "rank",
     "read_table",
+    "report",
 ]

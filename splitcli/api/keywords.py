@@ -52,13 +52,16 @@ class SplitKeywords(SearchKeywords, total=False):
     positive: str | int | float | bool | None
 
 
-class TreeKeywords(SplitKeywords, total=False):
+class GrowthKeywords(SplitKeywords, total=False):
     max_depth: int | None
     max_leaves: int | None
     min_share: float | None
     prune: Literal["cv"] | None
     ccp_alpha: float | None
     first: Names
+
+
+class TreeKeywords(GrowthKeywords, total=False):
     competitors: int
 
 
@@ -73,10 +76,13 @@ class BinKeywords(TargetKeywords, total=False):
     monotone: bool
 
 
-class TuningKeywords(TypedDict, total=False):
+class VerdictKeywords(TypedDict, total=False):
     allow: Names
     warn: Names
     limit: Names | Mapping[str, float]
+
+
+class TuningKeywords(VerdictKeywords, total=False):
     strict: bool
 
 
@@ -90,6 +96,10 @@ class CheckKeywords(SearchKeywords, TuningKeywords, total=False):
     expect_top: str | None
     require: Names
     max_missing: float | None
+
+
+class ReportKeywords(GrowthKeywords, BinKeywords, VerdictKeywords, total=False):
+    max_leak: float | None
 
 
 def runtime_for(options: Mapping[str, object], allowed: Any) -> Runtime:

@@ -23,6 +23,7 @@ COMMANDS = (
     "rank",
     "tree",
     "bins",
+    "report",
     "explain",
     "impurity",
     "predict",

@@ -10,8 +10,9 @@ from typing import Any, ClassVar
 class Result:
     """Base of what the Python interface returns: it prints as the command would."""
 
-    # Drawing belongs to a later stage, so the package's `__init__` supplies it.
+    # Drawing belongs to a later stage, so the package's `__init__` supplies these.
     as_text: ClassVar[Callable[[Result], str]]
+    as_html: ClassVar[Callable[[Result], str]]
 
     def to_dict(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -20,9 +21,7 @@ class Result:
         return self.as_text()
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        return f"<pre>{escape(repr(self))}</pre>"
+        return self.as_html()
 
 
 def finite(value: Any) -> Any:

@@ -32,7 +32,8 @@ def keywords_of(function):
 
 
 @pytest.mark.parametrize(
-    "command", ["rank", "bins", "tree", "explain", "inspect", "check", "baseline", "drift"]
+    "command",
+    ["rank", "bins", "tree", "report", "explain", "inspect", "check", "baseline", "drift"],
 )
 def test_a_function_takes_the_options_of_its_command(command):
     function = api.grow if command == "tree" else getattr(api, command)

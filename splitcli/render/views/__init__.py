@@ -17,6 +17,7 @@ VIEWS = {
     "ClassCounts": "impurity:impurity_blocks",
     "Inspection": "inspection:inspection_blocks",
     "Report": "report:report_blocks",
+    "Overview": "overview:overview_blocks",
     "Drift": "report:drift_blocks",
     "Baseline": "report:baseline_blocks",
 }

@@ -57,7 +57,7 @@ def bins_blocks(binning: Binning, display: Display, page: bool = False) -> list[
     for column, grid in zip(shown, bin_grids(problem, node, shown, display, page), strict=True):
         title = Paragraph(f": {about(problem, column)}", lead=column.feature)
         blocks.append(Together([title, grid]))
-    return blocks + footnotes([*unlisted, *_legend(binning, bool(shown))])
+    return blocks + footnotes([*unlisted, *legend(binning, bool(shown))])
 
 
 def page_blocks(binning: Binning, display: Display) -> list[Block]:
@@ -180,7 +180,7 @@ def _shapes(binning: Binning, display: Display) -> list[Field]:
     ]
 
 
-def _legend(binning: Binning, has_tables: bool) -> Iterator[str]:
+def legend(binning: Binning, has_tables: bool) -> Iterator[str]:
     problem, options = binning.problem, binning.options
     yield from task_notes(problem)
     aim = "information value (iv)" if len(problem.classes) == 2 else f"{problem.criterion} gain"

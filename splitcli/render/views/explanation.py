@@ -37,11 +37,22 @@ from splitcli.results.split import Branch, Problem, comparable
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.rules import Threshold, threshold_text
 from splitcli.util.figures import figure_notation, rate_notation
+from splitcli.util.structs import struct
 from splitcli.util.text import amount, counted, figure, named_count, percent, shortened
 
 MOST_BRANCHES = 12
 LEVEL_TABLE_ROWS = 20
 MOST_CLASS_FIELDS = 4
+
+
+@struct
+class GainPlot(Drawing):
+    """With what it was drawn from, for a format that has real pictures."""
+
+    heights: Sequence[float]
+    top: str
+    ends: tuple[str, str]
+    marks: dict[int, str]
 
 
 def explanation_blocks(explanation: Explanation, display: Display) -> list[Block]:
@@ -147,9 +158,10 @@ def _curve(explanation: Explanation, display: Display) -> list[Block]:
     # Six digits, as a threshold has, and more where the ends are close.
     digits = max(6, 3 + math.ceil(math.log10(max(-low, high) / (high - low) if high > low else 1)))
     ends = _axis_end(points[0], digits), _axis_end(points[-1], digits)
-    drawn = plot(heights, top, ends, {place(cut): mark for mark, cut in cuts.items()}, display)
+    marks = {place(cut): mark for mark, cut in cuts.items()}
+    drawn = GainPlot(plot(heights, top, ends, marks, display), heights, top, ends, marks)
     key = "".join(f", {mark} {'chosen' if mark == '*' else 'best'}" for mark in cuts)
-    return [Together([Paragraph(key, "dim", "Gain by threshold"), Drawing(drawn)])]
+    return [Together([Paragraph(key, "dim", "Gain by threshold"), drawn])]
 
 
 def _bins(explanation: Explanation, display: Display) -> list[Block]:

@@ -16,16 +16,7 @@ MOST_COLUMNS = 1000  # More than a ranking shows, as these are in no order of in
 
 def inspection_blocks(inspection: Inspection, display: Display) -> list[Block]:
     count, unlisted = display.first_rows(len(inspection.columns), "--format markdown", MOST_COLUMNS)
-    profiles, reading = inspection.columns[:count], inspection.reading
-    alike: dict[str, list[str]] = {}
-    for file in reading.get("files", ()):
-        alike.setdefault(_how(file), []).append(file["file"])
-    about = [Paragraph(f": {how}.", lead=listed(files, 2)) for how, files in alike.items()]
-    size = f"{counted(inspection.rows, 'row')}, {counted(len(inspection.columns), 'column')}."
-    if reading.get("decimal") == ",":
-        size += " Decimal commas."
-    if markers := reading.get("missing_markers"):
-        size += f" Missing is written as {', '.join(map(quoted, markers))}."
+    profiles = inspection.columns[:count]
     fields = [
         Field("column", [profile.name for profile in profiles], style="bold"),
         Field("kind", [profile.kind.value for profile in profiles]),
@@ -34,7 +25,22 @@ def inspection_blocks(inspection: Inspection, display: Display) -> list[Block]:
     ]
     room = display.room_beside(fields, 28)
     fields.append(Field("values", [_values(profile, room, display) for profile in profiles]))
-    return [Together([*about, Paragraph(size)]), Grid(fields), *footnotes(unlisted)]
+    about = reading_paragraphs(inspection.reading, inspection.rows, len(inspection.columns))
+    return [Together(about), Grid(fields), *footnotes(unlisted)]
+
+
+def reading_paragraphs(reading: dict[str, Any], rows: int, width: int) -> list[Paragraph]:
+    """One for each layout of file, and then one for the table."""
+    alike: dict[str, list[str]] = {}
+    for file in reading.get("files", ()):
+        alike.setdefault(_how(file), []).append(file["file"])
+    about = [Paragraph(f": {how}.", lead=listed(files, 2)) for how, files in alike.items()]
+    size = f"{counted(rows, 'row')}, {counted(width, 'column')}."
+    if reading.get("decimal") == ",":
+        size += " Decimal commas."
+    if markers := reading.get("missing_markers"):
+        size += f" Missing is written as {', '.join(map(quoted, markers))}."
+    return [*about, Paragraph(size)]
 
 
 def _how(file: dict[str, Any]) -> str:

@@ -26,18 +26,18 @@ def pair_blocks(
     problem: Problem, whole: NodeSummary, pairs: Pairs, display: Display, page: bool
 ) -> list[Block]:
     shown = pairs.found if display.every_row else pairs.found[:MOST_GRIDS]
-    blocks: list[Block] = [_verdict(pairs)]
+    blocks: list[Block] = [verdict(pairs)]
     for place, pair in enumerate(shown, 1):
         flags = " ".join(f"--first {shlex.quote(name)}" for name in pair.features)
         command = Paragraph(f"To grow it: splitcli tree ... {flags}", "dim")
         grid = _grid(problem, whole, pair, display)
         grid = _with_one_header(grid) if page else grid
         blocks.append(Together([_title(place, pair, display), grid, command]))
-    notes = [*_unlisted(len(pairs.found) - len(shown), "pair"), *_notes(problem, pairs)]
-    return blocks + footnotes(notes) + _alike(pairs.alike, display)
+    notes = [*_unlisted(len(pairs.found) - len(shown), "pair"), *pair_notes(problem, pairs)]
+    return blocks + footnotes(notes) + alike_blocks(pairs.alike, display)
 
 
-def _verdict(pairs: Pairs) -> Paragraph:
+def verdict(pairs: Pairs) -> Paragraph:
     tried = counted(pairs.tried, "pair")
     if not pairs.possible:
         return Paragraph(" There are not two columns to pair.", lead="No pairs.")
@@ -52,10 +52,14 @@ def _verdict(pairs: Pairs) -> Paragraph:
 
 def _title(place: int, pair: Pair, display: Display) -> Paragraph:
     names = display.glyph(" \N{MULTIPLICATION SIGN} ", " x ").join(pair.features)
-    about = f"gain {figure(pair.gain)}, {percent(pair.synergy / pair.gain)} of it synergy"
+    return Paragraph(f": {about(pair)}", lead=f"{place}. {names}")
+
+
+def about(pair: Pair) -> str:
+    text = f"gain {figure(pair.gain)}, {percent(pair.synergy / pair.gain)} of it synergy"
     if pair.significant and pair.chance is not None:
-        about += f", chance {chance_text(pair.chance)}"
-    return Paragraph(f": {about}", lead=f"{place}. {names}")
+        text += f", chance {chance_text(pair.chance)}"
+    return text
 
 
 def _grid(problem: Problem, whole: NodeSummary, pair: Pair, display: Display) -> Grid:
@@ -70,11 +74,11 @@ def _grid(problem: Problem, whole: NodeSummary, pair: Pair, display: Display) ->
     for stacked, width in layouts:
         labels: list[str | Line] = [[(shortened(down[0].feature, WIDEST_LABEL), "dim")]]
         for rule in down:
-            labels += [_label(rule, width), ""][: 1 + stacked]
+            labels += [axis_label(rule, width), ""][: 1 + stacked]
         fields = [Field("", labels, gap=0)]
         for rule, groups in zip(across, zip(*cells, strict=True), strict=True):
             title = "" if fields[1:] else shortened(rule.feature, width)
-            column: list[str | Line] = [_label(rule, width, follows=True)]
+            column: list[str | Line] = [axis_label(rule, width, follows=True)]
             column += _cells(scale, groups, stacked, width)
             fields.append(Field(title, column, right=True, gap=GAP))
         if display.room_beside(fields, -1) >= 0:
@@ -90,7 +94,7 @@ def _with_one_header(grid: Grid) -> Grid:
 
 
 def _breadth(rules: Sequence[Rule]) -> tuple[int, int]:
-    return len(rules), sum(cell_len(_label(rule, WIDEST_LABEL, follows=True)) for rule in rules)
+    return len(rules), sum(cell_len(axis_label(rule, WIDEST_LABEL, follows=True)) for rule in rules)
 
 
 def _cells(
@@ -116,7 +120,7 @@ def _rows_text(rows: int) -> str:
     return f"{rows:,}" if rows < 100_000 else f"{rows / 1000:,.0f}k"
 
 
-def _label(rule: Rule, width: int, follows: bool = False) -> str:
+def axis_label(rule: Rule, width: int, follows: bool = False) -> str:
     """An interval that `follows` the one to its left need not say where it starts."""
     ending = " or missing" * rule.missing
     if rule.others:
@@ -134,7 +138,7 @@ def _unlisted(count: int, noun: str) -> list[str]:
     return [note] if count else []
 
 
-def _notes(problem: Problem, pairs: Pairs) -> Iterator[str]:
+def pair_notes(problem: Problem, pairs: Pairs) -> Iterator[str]:
     if pairs.found:
         what = f"rate of {problem.positive}" if problem.classes else "mean"
         what = "commonest class, its rate" if problem.by_majority else what
@@ -149,7 +153,7 @@ def _notes(problem: Problem, pairs: Pairs) -> Iterator[str]:
         yield f"Left untested: {counted(pairs.untested, 'weaker pair')} that passed the first look."
 
 
-def _alike(alike: Sequence[Alike], display: Display) -> list[Block]:
+def alike_blocks(alike: Sequence[Alike], display: Display) -> list[Block]:
     """Each column once, beside the better one that it is most like."""
     closest: dict[str, Alike] = {}
     for one in alike:

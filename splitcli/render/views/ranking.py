@@ -65,7 +65,7 @@ def comparison_blocks(comparison: Comparison, display: Display, page: bool = Fal
     impurities = {r.problem.criterion.label: figure(r.node.impurity) for r in rankings}
     ending = "".join(f". {name} {value}" for name, value in impurities.items())
     names = [
-        Field(" #", _places(first.features), right=True, style="dim"),
+        Field(" #", places(first.features), right=True, style="dim"),
         Field("feature", [split.feature for split in first.features], style="bold"),
     ]
     *fields, others = _contrasts(first)
@@ -83,7 +83,7 @@ def comparison_blocks(comparison: Comparison, display: Display, page: bool = Fal
         headline(first.problem, first.node, ending),
         Grid([*names, rules, *fields], dividers(first.features), heading=len(names) + 1),
         *verdict,
-        *footnotes([*unlisted, *_legend(rankings)]),
+        *footnotes([*unlisted, *legend(rankings)]),
     ]
     if first.pairs:
         from splitcli.render.views.pairs import pair_blocks
@@ -92,7 +92,7 @@ def comparison_blocks(comparison: Comparison, display: Display, page: bool = Fal
     return blocks
 
 
-def _places(splits: Sequence[Split]) -> list[str]:
+def places(splits: Sequence[Split]) -> list[str]:
     return [("=" if split.tied else "") + str(place) for place, split in enumerate(splits, 1)]
 
 
@@ -146,14 +146,14 @@ def _outcome_title(problem: Problem) -> str:
     return "rate" if problem.classes else "mean"
 
 
-def _is_corrected(split: Split) -> bool:
+def is_corrected(split: Split) -> bool:
     return split.score != split.gain and not split.identifier
 
 
 def _scores(ranking: Ranking) -> list[Field]:
     splits = ranking.features
     fields = [numbers("gain", [split.gain for split in splits])]
-    if any(map(_is_corrected, splits)):
+    if any(map(is_corrected, splits)):
         title = "ratio" if ranking.problem.criterion.is_ratio else "score"
         fields.append(numbers(title, [split.score for split in splits]))
     return [*fields, percentages("share", [split.share for split in splits])]
@@ -190,7 +190,7 @@ def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
     for ranking in rankings:
         found = {
             s.feature: (s, p)
-            for s, p in zip(ranking.features, _places(ranking.features), strict=True)
+            for s, p in zip(ranking.features, places(ranking.features), strict=True)
         }
         pairs = [found[split.feature] for split in rankings[0].features]
         fields.append(numbers(ranking.problem.criterion.name, [s.score for s, _ in pairs]))
@@ -199,7 +199,7 @@ def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
     return fields
 
 
-def _legend(rankings: Sequence[Ranking]) -> Iterator[str]:
+def legend(rankings: Sequence[Ranking]) -> Iterator[str]:
     problem, splits = rankings[0].problem, rankings[0].features
     yield from task_notes(problem)
     if any(map(_has_rule, splits)):
@@ -214,7 +214,7 @@ def _legend(rankings: Sequence[Ranking]) -> Iterator[str]:
             "Ratio: the gain, corrected for chance, over the entropy of the branch sizes. "
             "Columns whose corrected gain is below the mean rank after the others."
         )
-    elif any(map(_is_corrected, splits)):
+    elif any(map(is_corrected, splits)):
         yield "Score: the gain, less what a column of so many levels gains by chance."
     if any(split.tied for split in splits):
         yield "= marks tied columns, which go by name."

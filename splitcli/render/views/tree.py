@@ -34,7 +34,7 @@ def tree_blocks(tree: TreeModel, display: Display) -> list[Block]:
     words = NodeWords(tree)
     blocks: list[Block] = [
         Together([headline(tree.problem, tree.root.group), _outline(words, display)]),
-        *_footer(words),
+        *footer(words),
     ]
     if tree.pruning:
         blocks.append(pruning_block(tree, tree.pruning, display))
@@ -61,7 +61,7 @@ def leaf_blocks(tree: TreeModel, display: Display) -> list[Block]:
         fields.append(figures("lift", [f"{lift:,.2f}" for lift in cells["lift"]]))
         fields.append(percentages("captured", cells["captured"]))
     shrunk = footnotes(["Each prediction is a mean shrunk toward its parent's."] * tree.shrunk)
-    return [headline(tree.problem, tree.root.group), Grid(fields), *_footer(words), *shrunk]
+    return [headline(tree.problem, tree.root.group), Grid(fields), *footer(words), *shrunk]
 
 
 def _outline(words: NodeWords, display: Display) -> Outline:
@@ -155,7 +155,7 @@ def _ending(words: NodeWords, node: Node, display: Display) -> Line:
     return [arrow, (contents, f"bold {style}")]
 
 
-def _footer(words: NodeWords) -> list[Block]:
+def footer(words: NodeWords) -> list[Block]:
     tree, verdict = words.tree, list[Block]()
     if not tree.root.children and CHANCE_STOP in tree.stopped:
         remedy = (

@@ -1,0 +1,1 @@
+"""What `report` finds: the results of the other commands, side by side."""

@@ -1,0 +1,199 @@
+"""What a report found, in a few plain sentences."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from splitcli.overview.model import Overview
+from splitcli.overview.recipe import Recipe
+from splitcli.render.blocks import Block, Drawing, Paragraph, Together
+from splitcli.render.display import Display
+from splitcli.render.outcomes import NodeWords, Scale
+from splitcli.render.phrases import fitted_rule
+from splitcli.results.split import Contrast, Problem, Split
+from splitcli.stats.node_stats import NodeSummary
+from splitcli.trees.model import TreeModel
+from splitcli.util.text import counted, listed, percent, shortened
+
+RULE_WIDTH = 70
+# A group worth acting on is more than a handful: this share of the rows.
+LEAST_GROUP = 0.01
+
+
+class Command(Drawing):
+    """A line to copy, which nothing may break or shorten."""
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "Command":
+        return cls([[(recipe.text(), "")]])
+
+
+def overview_blocks(overview: Overview, display: Display) -> list[Block]:
+    return [*warning_blocks(overview), *finding_blocks(overview)]
+
+
+def leaking(overview: Overview) -> list[str]:
+    findings = () if overview.check is None else overview.check.findings
+    return list(dict.fromkeys(name for finding in findings for name in finding.features))
+
+
+def warning_blocks(overview: Overview) -> list[Block]:
+    if not (leaks := leaking(overview)):
+        return []
+    target, (first, *_) = overview.ranking.problem.target, overview.ranking.features
+    it, gives, is_ = ("them", "give", "are") if leaks[1:] else ("it", "gives", "is")
+    if first.feature in leaks:
+        harm = f"{first.feature} tops the ranking, so much of this report is misleading."
+    elif not overview.tree.kinds.keys().isdisjoint(leaks):
+        harm = f"The tree rests on {it}, and so is misleading."
+    else:
+        harm = f"The tree does not use {it}, but another model might."
+    text = (
+        f" That is the mark of a leak: something recorded only after {target} is known. {harm}"
+        f" Unless {_joined(leaks)} {is_} known beforehand, make the report again without {it}:"
+    )
+    warning = Paragraph(text, lead=f"{_joined(leaks)} {gives} {target} away.")
+    return [Together([warning, Command.of(overview.recipe.without(leaks))])]
+
+
+def finding_blocks(overview: Overview) -> list[Block]:
+    ranking, tree, leaks = overview.ranking, overview.tree, leaking(overview)
+    blocks: list[Block] = [_overall(ranking.problem, ranking.node)]
+    if not ranking.node.impurity:
+        return [*blocks, Paragraph(" It has one value here.", lead="There is nothing to explain.")]
+    blocks += [*_suspects(overview, leaks), *_columns(overview, leaks)]
+    if tree.root.children and tree.kinds.keys().isdisjoint(leaks):
+        blocks += [_groups(tree), _fit(tree)]
+    blocks += _pair(overview, leaks)
+    if ranking.problem.too_small:
+        text = " The table is too small to tell these findings from chance."
+        blocks.append(Paragraph(text, lead="Take care."))
+    elif ranking.features[0].significant is None:
+        blocks.append(
+            Paragraph(" Under --raw, none of this was tested against chance.", lead="Take care.")
+        )
+    return blocks
+
+
+def _joined(names: Sequence[str]) -> str:
+    if not 1 < len(names) <= 4:
+        return listed(names, 3)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _outcome(problem: Problem, group: NodeSummary, figure: str) -> str:
+    rows = counted(group.rows, "row")
+    if not problem.classes:
+        return f"{problem.target} averages {figure} over {rows}"
+    label = problem.classes[problem.shown_class(group)]
+    return f"{figure} of {rows} have {problem.target} = {label}"
+
+
+def _overall(problem: Problem, whole: NodeSummary) -> Paragraph:
+    outcome = problem.outcome(whole)
+    text = _outcome(problem, whole, Scale.of(problem, whole, [outcome]).text(outcome))
+    where = " and ".join(shortened(condition, 200) for condition in problem.where_as_written)
+    text = f"Where {where}, {text}" if where else f"Overall, {text}"
+    if problem.by_majority and len(problem.classes) > 1:
+        most = "heaviest" if problem.class_weights else "commonest"
+        text += f", the {most} of its {len(problem.classes):,} classes"
+    return Paragraph(text + (f", weighted by {problem.weight}." if problem.weight else "."))
+
+
+def _is_real(split: Split) -> bool:
+    return bool(split.branches) and not split.identifier and split.significant is not False
+
+
+def _suspects(overview: Overview, leaks: Collection[str]) -> Iterator[Paragraph]:
+    """Those that `check` only warns of, if the findings rest on them."""
+    warnings = () if overview.check is None else overview.check.warnings
+    used = {split.feature for split in overview.ranking.features if _is_real(split)} - set(leaks)
+    names = [name for warning in warnings for name in warning.features if name in used]
+    if names := list(dict.fromkeys(names)):
+        target = overview.ranking.problem.target
+        text = f" Use only what is known before {target} is. Leaks, below, has the evidence."
+        yield Paragraph(text, lead=f"{_joined(names)} may give {target} away.")
+
+
+def _columns(overview: Overview, leaks: Collection[str]) -> Iterator[Paragraph]:
+    problem, whole = overview.ranking.problem, overview.ranking.node
+    honest = [split for split in overview.ranking.features if split.feature not in leaks]
+    real, other = list(filter(_is_real, honest)), "other " * bool(leaks)
+    if not real:
+        if honest:
+            judged = honest[0].significant is not None
+            lead = f"No {other}column {'beats chance' if judged else 'tells anything'} on its own."
+            text = f" Act on none of them: this table shows no link with {problem.target}."
+            yield Paragraph(text, lead=lead)
+        return
+    best, *rest = real
+    contrast = Contrast.of(problem, best)
+    branch = contrast.branches[0]
+    scale = Scale.of(problem, whole, [contrast.outcome, contrast.others])
+    text = (
+        f" Where {fitted_rule(branch.rule, RULE_WIDTH)}, "
+        f"{_outcome(problem, branch.group, scale.text(contrast.outcome))}, "
+        f"against {scale.text(contrast.others)} in the rest."
+    )
+    most = "as much as any column" if best.tied else "most"
+    lead = f"{best.feature} tells {most} about {problem.target}{', leaks aside' * bool(leaks)}."
+    if rest:
+        text += f" Next {'come' if rest[1:] else 'comes'} {_joined([s.feature for s in rest[:3]])}."
+    if best.significant and honest[1:]:
+        count = "all" if len(real) == len(honest) else f"{len(real):,}"
+        text += f" Of {len(honest):,} {other}columns, {count} beat{'s' * (not rest)} chance."
+    yield Paragraph(text, lead=lead)
+
+
+def _pair(overview: Overview, leaks: Collection[str]) -> Iterator[Paragraph]:
+    pairs = overview.ranking.pairs.found if overview.ranking.pairs else ()
+    for pair in pairs:
+        if pair.significant and not any(name in leaks for name in pair.features):
+            text = " What one says depends on the other, so read them as a pair."
+            yield Paragraph(text, lead=f"{_joined(pair.features)} matter together.")
+            return
+
+
+def _groups(tree: TreeModel) -> Paragraph:
+    problem, words, paths = tree.problem, NodeWords(tree), dict(tree.paths())
+    places = tree_order(tree)
+    fewest = LEAST_GROUP * tree.root.group.rows
+    large = [place for place in places if tree.nodes[place].group.rows >= fewest]
+    high, *_, low = large if large[1:] else places
+
+    def group(place: int) -> str:
+        node = tree.nodes[place]
+        rule = " and ".join(fitted_rule(one, RULE_WIDTH) for one in paths[place])
+        figure = words.scale.text(problem.outcome(node.group))
+        return f"{rule}, {_outcome(problem, node.group, figure)}"
+
+    if problem.by_majority:
+        return Paragraph(f" Where {group(high)}.", lead="The clearest large group.")
+    size = "" if (high, low) == (places[0], places[-1]) else "large "
+    text = f" Where {group(high)}. At the other end, where {group(low)}."
+    return Paragraph(text, lead=f"The {size}groups that differ most.")
+
+
+def tree_order(tree: TreeModel) -> list[int]:
+    """The places of the leaves, in the order of `leaf_rows`."""
+    places = {rule: place for place, rule in tree.rules().items()}
+    return [places[row["rule"]] for row in tree.leaf_rows()]
+
+
+def _fit(tree: TreeModel) -> Paragraph:
+    test, name, target = tree.test, tree.fit_name, tree.problem.target
+    fit, trivial = (
+        (test.measures[name], test.trivial[name]) if test else (tree.fit, tree.trivial_fit)
+    )
+    rows = counted(test.rows, "held-out row") if test else "the rows that it was grown on"
+    text = f" On {rows}, its {len(tree.leaves):,} rules "
+    if fit is None:
+        text += f"cannot be judged, as {target} has one value there."
+    elif tree.problem.classes:
+        guess = tree.trivial.prediction
+        text += f"are right {percent(fit)} of the time, against {percent(trivial or 0)} for always "
+        text += f"guessing {guess}."
+    elif fit > 0:
+        text += f"explain {percent(fit)} of the variation in {target}."
+    else:
+        text += "do no better than one average for all."
+    text += "" if test else " Expect less on new rows."
+    return Paragraph(text, lead="How far to trust the tree.")
