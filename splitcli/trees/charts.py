@@ -7,6 +7,7 @@ distance from the cut. Bars of any width that is a power of two are then whole c
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
@@ -24,7 +25,8 @@ from splitcli.util.structs import struct
 
 MOST_DRAWN_LEAVES = 50
 MOST_BARS = 20
-MOST_LEVEL_BARS = 12  # unless there are more branches
+MOST_LEVEL_BARS = 12  # Of more levels, the rest and the rare share a bar in each branch.
+RARE = 0.02
 TAIL = 0.01  # The bars at the ends also take this share of the rows, however far out.
 
 _DROPPED_BITS = 48  # Four bits of the fraction are left, which tell 32 bars apart.
@@ -91,6 +93,7 @@ class _Levels:
         names = [*feature.level_names, None]
         own = np.zeros(len(rows), bool)
         own[np.argsort(-rows, kind="stable")[:MOST_LEVEL_BARS]] = True
+        own &= own.all() or rows >= RARE * rows.sum()
         own |= found.cells == feature.missing_key
         bars = []
         for branch in np.unique(branches).tolist():
@@ -151,15 +154,16 @@ class _Cut:
         bars = [bar(one, int(step >= 0), None, False) for step, one in enumerate(added.T, first)]
         low, high = feature.thresholds(found.ends)
         below, above = bool(steps.min() < first), bool(steps.max() > last)
-        low = self._value((first + 1) * width) if below else low
-        high = self._value(last * width) if above else high
+        low = self._value((first + 1) * width, low) if below else low
+        high = self._value(last * width, high) if above else high
         return Chart((*bars, *gaps), (low, high), (below, above))
 
-    def _value(self, distance: float) -> Threshold:
+    def _value(self, distance: float, end: Threshold) -> Threshold:
+        """Of the same type as `end`."""
         value = self._origin + distance * self._unit
-        if isinstance(self.rule.at_most, np.datetime64):
-            return np.datetime64(int(np.floor(value * 86_400)), "s")
-        return value
+        if isinstance(end, np.datetime64):
+            return np.datetime64(math.floor(value * 86_400), "s")
+        return value if isinstance(end, float) else math.floor(value)
 
 
 def _steps(cells: Array, rows: Array) -> tuple[float, Array, int, int]:

@@ -83,6 +83,14 @@ class Captions:
     def outcome(self, shown: Shown) -> float:
         return self.words.outcome(shown.node)
 
+    @property
+    def measure(self) -> str:
+        """What each node's figure is."""
+        problem = self.problem
+        if problem.positive is not None:
+            return f"rate of {self.class_name(problem.classes.index(problem.positive))}"
+        return "the named class's share" if problem.classes else "mean"
+
     def figure(self, shown: Shown) -> str:
         return self.words.scale.text(self.outcome(shown))
 
@@ -157,8 +165,10 @@ def _level_lines(rule: Rule, font: Font, room: float, most: int) -> list[str]:
     """As many levels as fit, the commonest first."""
     levels = rule.levels_by_rows
     names = list(map(level_text, levels[:MOST_NAMED_LEVELS]))
+    # Before a list, "not" could be read as being about the first level alone.
+    negation = ("all but " if levels[1:] else "not ") * rule.others
     for count in range(len(names), 0, -1):
-        start = "not " * rule.others + ", ".join(names[:count])
+        start = negation + ", ".join(names[:count])
         ending = f" +{len(levels) - count:,}" * (count < len(levels))
         ending += (", or missing" if rule.others else " or missing") * rule.missing
         if count > 1 and font.width(start[:500] + ending) > room * most:

@@ -11,9 +11,10 @@ from splitcli.render.pictures.palette import text_colour
 from splitcli.table.rules import Threshold
 from splitcli.trees.model import Bar, Chart
 from splitcli.util.structs import struct
-from splitcli.util.text import printable
+from splitcli.util.text import counted, printable
 
-NAME, FIGURE, ROWS, AXIS = Font(13, bold=True), Font(13, bold=True), Font(12), Font(10)
+NAME = FIGURE = Font(13, bold=True)
+ROWS, SMALL, AXIS = Font(12), Font(11), Font(10)
 PAD, RADIUS, STRIP = 6, 5, 18
 CUT = 5  # the space at a cut
 WIDEST_BAR = 44
@@ -24,35 +25,42 @@ class CardStyle:
     narrowest: float
     widest: float
     chart: float  # its height
-    axis: bool
+    roomy: bool  # with an axis, and the word "rows"
 
 
 class Card:
     def __init__(self, captions: Captions, shown: Shown, style: CardStyle) -> None:
         self.captions, self.shown, self.style = captions, shown, style
-        name = printable(shown.node.feature or "")
-        self.figure, self.rows = captions.figure(shown), f"{shown.node.group.rows:,}"
-        self.name = NAME.wrapped(name, style.widest - 2 * PAD, 2)
-        figures = FIGURE.width(self.figure) + ROWS.width(self.rows) + PAD
-        self.label = captions.majority(shown) if captions.problem.by_majority else ""
-        labelled = min(figures + ROWS.width(f" {self.label}"[:200]), style.widest - 2 * PAD)
-        labelled = max(labelled, figures + 30 * bool(self.label))
-        inner = max(*map(NAME.width, self.name), labelled, style.narrowest - 2 * PAD)
-        self.label = self.label and ROWS.fitted(self.label, inner - figures - 3)
-        self.width = inner + 2 * PAD
-        self._heading = 4 + NAME.line * len(self.name)
-        self.height = self._heading + style.chart + (AXIS.line + 3 if style.axis else 3) + STRIP
+        self.chart, most = captions.chart(shown), style.widest - 2 * PAD
+        self.name = NAME.wrapped(printable(shown.node.feature or ""), most, 2)
+        rows = shown.node.group.rows
+        self.figure = captions.figure(shown)
+        self.rows = counted(rows, "row") if style.roomy else f"{rows:,}"
+        self.majority = SMALL.fitted(captions.majority(shown), most) if captions.classes else ""
+        widths = [
+            *map(NAME.width, self.name),
+            FIGURE.width(self.figure) + PAD + ROWS.width(self.rows),
+            SMALL.width(self.majority),
+            style.narrowest - 2 * PAD,
+        ]
+        axis = _axis_width(self.chart)
+        self._has_axis = style.roomy and axis <= most
+        self.width = max(*widths, axis * self._has_axis) + 2 * PAD
+        self._heading = 4 + NAME.line * len(self.name) + 2 * style.roomy
+        self._strip = STRIP + (SMALL.line - 1) * bool(self.majority)
+        self.height = self._heading + style.chart + 3 + self._strip
 
     def draw(self, canvas: Canvas, box: Box) -> None:
         canvas.rect(box, "paper", RADIUS, outlined=True)
         for line, text in enumerate(self.name):
             canvas.text(box.x + PAD, box.y + 3 + NAME.line * (line + 0.5), text, NAME)
-        plot = Box(box.x + PAD, box.y + self._heading, box.width - 2 * PAD, self.style.chart)
-        chart = self.captions.chart(self.shown)
-        slots = _draw_bars(canvas, self.captions, chart, plot)
-        if self.style.axis:
-            _draw_axis(canvas, chart, slots, plot.bottom + 2 + AXIS.line / 2)
-        self._draw_strip(canvas, Box(box.x - 0.5, box.bottom - STRIP, box.width + 1, STRIP + 0.5))
+        height = self.style.chart - AXIS.line * self._has_axis
+        plot = Box(box.x + PAD, box.y + self._heading, box.width - 2 * PAD, height)
+        slots = _draw_bars(canvas, self.captions, self.chart, plot)
+        if self._has_axis:
+            _draw_axis(canvas, self.chart, slots, plot.bottom + 2 + AXIS.line / 2)
+        strip = Box(box.x - 0.5, box.bottom - self._strip, box.width + 1, self._strip + 0.5)
+        self._draw_strip(canvas, strip)
 
     def _draw_strip(self, canvas: Canvas, box: Box) -> None:
         colour, r = self.captions.colour(self.shown), RADIUS
@@ -61,11 +69,11 @@ class Card:
             f"q0 {r} -{r} {r}H{number(box.x + r)}q-{r} 0 -{r} -{r}z",
             colour,
         )
-        ink, left = text_colour(colour), box.x + PAD
-        canvas.text(left, box.middle, self.figure, FIGURE, ink)
-        if self.label:
-            canvas.text(left + FIGURE.width(self.figure) + 3, box.middle, self.label, ROWS, ink)
-        canvas.text(box.right - PAD, box.middle, self.rows, ROWS, ink, "end")
+        ink, left, y = text_colour(colour), box.x + PAD, box.bottom - STRIP / 2
+        if self.majority:
+            canvas.text(left, box.y + 0.5 + SMALL.line / 2, self.majority, SMALL, ink)
+        canvas.text(left, y, self.figure, FIGURE, ink)
+        canvas.text(box.right - PAD, y, self.rows, ROWS, ink, "end")
 
 
 def _slots(chart: Chart, plot: Box) -> list[Box]:
@@ -122,23 +130,35 @@ def draw_bar(canvas: Canvas, box: Box, stripes: list[tuple[str, float]], missing
         canvas.rect(hole, "paper")
 
 
+def _axis_width(chart: Chart) -> float:
+    """What the chart needs, if its ends or all its levels are to be named."""
+    count = len(chart.bars)
+    if chart.ends is None:
+        widest = max(AXIS.width(_bar_name(bar)) for bar in chart.bars)
+        return (widest + 2) * count + CUT * max(bar.branch for bar in chart.bars)
+    filled = sum(not bar.missing for bar in chart.bars)
+    return (AXIS.width("".join(_ends(chart))) + PAD) * count / filled + CUT * (count - filled)
+
+
 def _draw_axis(canvas: Canvas, chart: Chart, slots: list[Box], y: float) -> None:
     if chart.ends is None:
         for bar, slot in zip(chart.bars, slots, strict=True):
-            text = AXIS.fitted(name := _bar_name(bar), slot.width - 1)
-            if text and (text == name or len(text) > 4):
-                canvas.text(slot.x + slot.width / 2, y, text, AXIS, "muted", "middle")
+            canvas.text(slot.x + slot.width / 2, y, _bar_name(bar), AXIS, "muted", "middle")
         return
     filled = [slot for bar, slot in zip(chart.bars, slots, strict=True) if not bar.missing]
-    low, high = _end_texts(*chart.ends)
-    low, high = "≤ " * chart.tails[0] + low, "> " * chart.tails[1] + high
-    if AXIS.width(low + high) + PAD <= filled[-1].right - filled[0].x:
-        canvas.text(filled[0].x, y, low, AXIS, "muted")
-        canvas.text(filled[-1].right, y, high, AXIS, "muted", "end")
+    low, high = _ends(chart)
+    canvas.text(filled[0].x, y, low, AXIS, "muted")
+    canvas.text(filled[-1].right, y, high, AXIS, "muted", "end")
 
 
 def _bar_name(bar: Bar) -> str:
     return "missing" if bar.missing else printable(bar.label or "")
+
+
+def _ends(chart: Chart) -> tuple[str, str]:
+    assert chart.ends is not None
+    low, high = _end_texts(*chart.ends)
+    return "≤ " * chart.tails[0] + low, "> " * chart.tails[1] + high
 
 
 def _end_texts(low: Threshold, high: Threshold) -> list[str]:
@@ -149,6 +169,7 @@ def _end_texts(low: Threshold, high: Threshold) -> list[str]:
         return days if days[0] != days[1] else [text.partition("T")[2] for text in texts]
     ends = [float(end) for end in (low, high) if not isinstance(end, np.datetime64)]
     span = ends[1] - ends[0]
-    if not 1e-4 < span < 1e9:
-        return [f"{end:.3g}" for end in ends]
-    return [f"{round(end, max(2 - int(np.floor(np.log10(span))), 1)):z.10g}" for end in ends]
+    if not 0 < span < np.inf:
+        return [f"{end:z.6g}" for end in ends]
+    decimals = 2 - int(np.floor(np.log10(span)))
+    return [f"{round(end, decimals if span > 1e9 else max(decimals, 0)):z.10g}" for end in ends]

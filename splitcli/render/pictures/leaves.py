@@ -19,9 +19,9 @@ class LeafTable:
         self._chip = max(self._figure + 2 * PAD, 56)
         if problem.by_majority:
             self._chip += max(PLAIN.width(self._majority(tip)) for tip in tips) + PAD
-        self._chip = max(self._chip, min(HEADING.width(self._title), 110))
         rows = max(PLAIN.width(f"{tip.node.group.rows:,}") for tip in tips)
-        self._rows = self._chip + GAP + bar + max(rows, HEADING.width("rows")) + 4 * bool(bar)
+        self._title_room = max(self._chip + GAP + bar, min(HEADING.width(self._title), 120))
+        self._rows = self._title_room + 4 + max(rows, HEADING.width("rows"))
         self._predicts = problem.positive is not None
         notes = [PLAIN.width(self._note(tip)) for tip in tips]
         last = max(*notes, HEADING.width("predicts") * self._predicts)
@@ -29,12 +29,10 @@ class LeafTable:
 
     @property
     def _title(self) -> str:
-        captions, problem = self.captions, self.captions.problem
-        if problem.positive is not None:
-            return captions.class_name(problem.classes.index(problem.positive))[:200]
-        if problem.classes:
-            return majority_title(problem)
-        return "predicts" if captions.tree.shrunk else "mean"
+        captions = self.captions
+        if captions.problem.by_majority:
+            return majority_title(captions.problem)
+        return "predicts" if captions.tree.shrunk else captions.measure
 
     def _majority(self, tip: Shown) -> str:
         return PLAIN.fitted(self.captions.majority(tip), WIDEST_CLASS)
@@ -46,8 +44,7 @@ class LeafTable:
         return PLAIN.fitted(self.captions.class_name(place), WIDEST_CLASS * 0.6)
 
     def draw_heading(self, canvas: Canvas, x: float, y: float) -> None:
-        title = HEADING.fitted(self._title, self._chip)
-        canvas.text(x + self._chip / 2, y, title, HEADING, "muted", "middle")
+        canvas.text(x, y, HEADING.fitted(self._title, self._title_room), HEADING, "muted")
         canvas.text(x + self._rows, y, "rows", HEADING, "muted", "end")
         if self._predicts:
             canvas.text(x + self._rows + GAP + 4, y, "predicts", HEADING, "muted")

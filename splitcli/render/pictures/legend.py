@@ -72,6 +72,7 @@ def _colours(captions: Captions) -> Iterator[_Entry]:
 def _signs(captions: Captions) -> Iterator[_Entry]:
     if not (splits := [shown for shown in captions.nodes if shown.children]):
         return
+    yield _Entry("", 22, _card, f"{FONT.fitted(captions.measure, 200)}, and rows")
     yield _Entry("", 26, _wedge, "rows in the branch")
     by = "the column's value, with the cut" if captions.tree.charts else "branch"
     yield _Entry("", 27, _bars, f"rows by {by}")
@@ -101,6 +102,11 @@ def _ramp(captions: Captions, canvas: Canvas, box: Box) -> None:
 
 def _swatch(colour: str, canvas: Canvas, box: Box) -> None:
     canvas.rect(box, colour, 3)
+
+
+def _card(canvas: Canvas, box: Box) -> None:
+    canvas.rect(Box(box.x, box.y - 1, box.width, box.height + 2), "paper", 2, outlined=True)
+    canvas.rect(Box(box.x, box.middle + 1, box.width, box.height / 2), OTHER_CLASSES, 1)
 
 
 def _wedge(canvas: Canvas, box: Box) -> None:

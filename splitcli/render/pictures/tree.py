@@ -19,7 +19,7 @@ TITLE, SUBTITLE, RULE = Font(20, bold=True), Font(14), Font(13)
 MARGIN, HEADER, FOOTER = 20, 62, 44
 NARROWEST = 640
 THINNEST, THICKEST = 1.2, 20
-RULE_PAD = 6
+RULE_PAD, WIDEST_RULE = 6, 520
 
 
 @struct
@@ -32,8 +32,8 @@ class Style:
     narrow: bool = False
 
 
-_LARGE, _MEDIUM = CardStyle(150, 200, 38, axis=True), CardStyle(128, 170, 26, axis=True)
-_SMALL, _SMALLEST = CardStyle(108, 160, 22, axis=False), CardStyle(96, 124, 22, axis=False)
+_LARGE, _MEDIUM = CardStyle(150, 200, 50, roomy=True), CardStyle(128, 180, 38, roomy=True)
+_SMALL, _SMALLEST = CardStyle(108, 160, 22, roomy=False), CardStyle(96, 124, 20, roomy=False)
 STYLES = [
     Style(card, rule, lines, gap, bar, narrow)
     for card, rule, lines, gap, bar in [
@@ -135,7 +135,7 @@ class Picture:
         # Its branch may have turned out longer than it needed, with room for more levels.
         room = spot.x - spot.rule_x - layout.STUB - 2 * RULE_PAD
         if room > self.style.rule:
-            self._set_rule(shown, min(room, 420), len(self.rules[shown]))
+            self._set_rule(shown, min(room, WIDEST_RULE), len(self.rules[shown]))
         box = spot.rule_box
         self.canvas.rect(box, "paper", 9, outlined=True)
         for line, text in enumerate(self.rules[shown]):
