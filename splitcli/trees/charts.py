@@ -102,7 +102,7 @@ class _Levels:
             groups = [[place] for place in places[own[places]]] + [list(places[~own[places]])]
             for group in filter(None, groups):
                 name = names[found.cells[group[0]]]
-                label = name if len(group) == 1 else f"{len(group):,} others"
+                label = name if len(group) == 1 else f"{len(group):,} levels"
                 bars.append(bar(found.sums[:, group].sum(axis=1), branch, label, name is None))
         return Chart(tuple(bars))
 

@@ -49,6 +49,7 @@ def answers(*options):
     found = [cli(*job.split(), "-f", "json", *options).json for job in JOBS]
     del found[4]["curve"]  # A cluster samples it at the edges of bins.
     texts = ["predict model.json new.csv --keep note", "baseline old.csv -t amount"]
+    texts += ["tree old.csv -t y --weight w --max-depth 2 --first few --first smooth -f svg"]
     return found + [cli(*job.split(), *options).out for job in texts]
 
 

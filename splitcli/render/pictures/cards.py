@@ -16,7 +16,8 @@ from splitcli.util.text import counted, printable
 NAME = FIGURE = Font(13, bold=True)
 ROWS, SMALL, AXIS = Font(12), Font(11), Font(10)
 PAD, RADIUS, STRIP = 6, 5, 18
-CUT = 5  # the space at a cut
+CUT, CUT_LINE = 5, 1.4  # the space at a cut, and its mark
+MOST_CUTS = 10  # More marks would hide the bars.
 WIDEST_BAR = 44
 
 
@@ -45,7 +46,7 @@ class Card:
         ]
         axis = _axis_width(self.chart)
         self._has_axis = style.roomy and axis <= most
-        self.width = max(*widths, axis * self._has_axis) + 2 * PAD
+        self.width = max(*widths, axis if self._has_axis else 0) + 2 * PAD
         self._heading = 4 + NAME.line * len(self.name) + 2 * style.roomy
         self._strip = STRIP + (SMALL.line - 1) * bool(self.majority)
         self.height = self._heading + style.chart + 3 + self._strip
@@ -110,10 +111,9 @@ def _draw_bars(canvas: Canvas, captions: Captions, chart: Chart, plot: Box) -> l
             draw_bar(canvas, box, captions.stripes(bar.counts, bar.mean), bar.missing)
     placed = sorted(zip(slots, chart.bars, strict=True), key=lambda pair: pair[0].x)
     for (left, one), (right, other) in pairwise(placed):
-        if one.branch != other.branch:
-            thickness = min(1.4, (right.x - left.right) / 3)
-            x = (left.right + right.x - thickness) / 2
-            canvas.rect(Box(x, plot.y + 1, thickness, plot.height), "ink")
+        if one.branch != other.branch and placed[-1][1].branch < MOST_CUTS:
+            x = (left.right + right.x - CUT_LINE) / 2
+            canvas.rect(Box(x, plot.y + 1, CUT_LINE, plot.height), "ink")
     return slots
 
 
@@ -134,7 +134,8 @@ def _axis_width(chart: Chart) -> float:
     """What the chart needs, if its ends or all its levels are to be named."""
     count = len(chart.bars)
     if chart.ends is None:
-        widest = max(AXIS.width(_bar_name(bar)) for bar in chart.bars)
+        names = list(map(_bar_name, chart.bars))
+        widest = max(map(AXIS.width, names)) if all(names) else np.inf
         return (widest + 2) * count + CUT * max(bar.branch for bar in chart.bars)
     filled = sum(not bar.missing for bar in chart.bars)
     return (AXIS.width("".join(_ends(chart))) + PAD) * count / filled + CUT * (count - filled)

@@ -6,7 +6,7 @@ from functools import partial
 from splitcli.render.phrases import problem_notes
 from splitcli.render.pictures.canvas import Box, Canvas, number
 from splitcli.render.pictures.captions import Captions
-from splitcli.render.pictures.cards import draw_bar
+from splitcli.render.pictures.cards import CUT_LINE, draw_bar
 from splitcli.render.pictures.lettering import Font
 from splitcli.render.pictures.palette import OTHER_CLASSES
 from splitcli.util.structs import struct
@@ -117,7 +117,7 @@ def _wedge(canvas: Canvas, box: Box) -> None:
 def _bars(canvas: Canvas, box: Box) -> None:
     for x, height in ((0, 5), (5.5, 10), (16.5, 8), (22, 4)):
         canvas.rect(Box(box.x + x, box.bottom - height, 4.5, height), OTHER_CLASSES)
-    canvas.rect(Box(box.x + 12.5, box.y - 1, 1.4, box.height + 1), "ink")
+    canvas.rect(Box(box.x + 12.5, box.y - 1, CUT_LINE, box.height + 1), "ink")
 
 
 def _hollow(canvas: Canvas, box: Box) -> None:

@@ -16,7 +16,7 @@ from splitcli.util.text import printable
 
 SLIDE = (1280, 720)  # in pixels, as PowerPoint has it
 TITLE, SUBTITLE, RULE = Font(20, bold=True), Font(14), Font(13)
-MARGIN, HEADER, FOOTER = 20, 62, 44
+MARGIN, HEADER, FOOTER, TITLE_GAP = 20, 62, 44, 8
 NARROWEST = 640
 THINNEST, THICKEST = 1.2, 20
 RULE_PAD, WIDEST_RULE = 6, 520
@@ -59,7 +59,12 @@ class Picture:
         self.rules: dict[Shown, list[str]] = {}
         self.root = self._spot(captions.root)
         layout.measure(self.root, style.gap, style.narrow)
-        self.width = math.ceil(max(self.root.reach + self.table.width + 2 * MARGIN, NARROWEST))
+        problem, whole = captions.problem, captions.tree.root.group
+        self._target = TITLE.fitted(printable(problem.target), NARROWEST * 0.6)
+        self._about = printable(headline(problem, whole).text.removeprefix(": "))
+        title = TITLE.width(self._target) + TITLE_GAP + SUBTITLE.width(self._about)
+        needed = max(self.root.reach + self.table.width, min(title, SLIDE[0] - 2 * MARGIN))
+        self.width = math.ceil(max(needed + 2 * MARGIN, NARROWEST))
         self.height = math.ceil(HEADER + self.root.band + FOOTER)
 
     @property
@@ -109,16 +114,11 @@ class Picture:
         return [self.spots[tip] for tip in self.captions.tips]
 
     def _draw_title(self) -> str:
-        tree, room = self.captions.tree, self.width - 2 * MARGIN
-        said = headline(tree.problem, tree.root.group).text
-        target = TITLE.fitted(printable(tree.problem.target), room / 2)
-        about = printable(said.removeprefix(": "))
-        start = TITLE.width(target) + 10
-        self.canvas.text(MARGIN, 28, target, TITLE)
-        self.canvas.text(
-            MARGIN + start, 30, SUBTITLE.fitted(about, room - start), SUBTITLE, "muted"
-        )
-        return f"Decision tree of {target}: {SUBTITLE.fitted(about, 2 * room)}"
+        start = MARGIN + TITLE.width(self._target) + TITLE_GAP
+        about = SUBTITLE.fitted(self._about, self.width - MARGIN - start)
+        self.canvas.text(MARGIN, 28, self._target, TITLE)
+        self.canvas.text(start, 30, about, SUBTITLE, "muted")
+        return f"Decision tree of {self._target}: {about}"
 
     def _draw_node(self, shown: Shown) -> None:
         place = None if shown.place is None else str(shown.place)
