@@ -51,6 +51,6 @@ def mixed(start: str, end: str, share: float) -> str:
 
 
 def text_colour(background: str) -> str:
-    """Black or white, whichever has more contrast."""
+    """Black or white. On the middle tones, where their contrast is alike, white reads better."""
     red, green, blue = ((part / 255) ** 2.2 for part in bytes.fromhex(background[1:]))
-    return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "#ffffff"
+    return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.22 else "#ffffff"
