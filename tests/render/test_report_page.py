@@ -141,6 +141,11 @@ def test_a_leak_comes_first_with_a_command_that_drops_it():
     assert " away" not in page_of(*CHURN, "--allow", "exit_survey").text["found"]
 
 
+def test_a_suspected_leak_is_named_among_the_findings():
+    text = page_of(*CHURN, "--warn", "leak:exit_survey").text["found"]
+    assert "exit_survey may give churned away" in text
+
+
 def test_the_sentences_suit_the_question():
     rng = np.random.default_rng(1)
     a, b, noise = rng.integers(0, 2, 400), rng.integers(0, 2, 400), rng.random(400)

@@ -52,8 +52,8 @@ def parts_of(result: Result) -> list[Part]:
         case Binning():
             return [headline(result.problem, result.node), *bins_parts(result)]
         case TreeModel():
-            tree, title = TreeParts(result), headline(result.problem, result.root.group)
-            return [title, *tree.picture(), *tree.leaves(), *tree.test()]
+            tree = TreeParts(result)
+            return [*tree.picture(), *tree.leaves(), *tree.test()]
         case Report():
             return [
                 *_findings(result),

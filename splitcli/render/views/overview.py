@@ -61,7 +61,8 @@ def finding_blocks(overview: Overview) -> list[Block]:
         return [*blocks, Paragraph(" It has one value here.", lead="There is nothing to explain.")]
     blocks += [*_suspects(overview, leaks), *_columns(overview, leaks)]
     if tree.root.children and tree.kinds.keys().isdisjoint(leaks):
-        blocks += [_groups(tree), _fit(tree)]
+        # Two leaves would only repeat the best split.
+        blocks += [_groups(tree), _fit(tree)] if tree.leaves[2:] else [_fit(tree)]
     blocks += _pair(overview, leaks)
     if ranking.problem.too_small:
         text = " The table is too small to tell these findings from chance."
@@ -84,7 +85,8 @@ def _outcome(problem: Problem, group: NodeSummary, figure: str) -> str:
     if not problem.classes:
         return f"{problem.target} averages {figure} over {rows}"
     label = problem.classes[problem.shown_class(group)]
-    return f"{figure} of {rows} have {problem.target} = {label}"
+    verb = "has" if group.rows == 1 else "have"
+    return f"{figure} of {rows} {verb} {problem.target} = {label}"
 
 
 def _overall(problem: Problem, whole: NodeSummary) -> Paragraph:
@@ -121,7 +123,7 @@ def _columns(overview: Overview, leaks: Collection[str]) -> Iterator[Paragraph]:
         if honest:
             judged = honest[0].significant is not None
             lead = f"No {other}column {'beats chance' if judged else 'tells anything'} on its own."
-            text = f" Act on none of them: this table shows no link with {problem.target}."
+            text = f" Act on no single one: luck could explain its link with {problem.target}."
             yield Paragraph(text, lead=lead)
         return
     best, *rest = real
