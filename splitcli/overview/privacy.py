@@ -5,7 +5,9 @@ from collections.abc import Collection
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
+from splitcli.checks.overlap import ROWS_PER_ENTITY
 from splitcli.checks.report import Finding
+from splitcli.checks.serials import KEY_LEVELS
 from splitcli.dataset.dataset import Dataset
 from splitcli.dataset.features import is_identifier
 from splitcli.overview.model import Overview
@@ -23,8 +25,14 @@ def identifying(dataset: Dataset) -> frozenset[str]:
     return frozenset(
         one.name
         for one in dataset.all_features
-        if one.hashed or (one.level_count and is_identifier(len(one.levels), one.summary.present))
+        if one.hashed or (one.level_count and _names_people(len(one.levels), one.summary.present))
     )
+
+
+def _names_people(levels: int, rows: int) -> bool:
+    """So does a key that repeats, such as the customer of each order."""
+    is_key = levels >= KEY_LEVELS and rows <= ROWS_PER_ENTITY * levels
+    return is_key or is_identifier(levels, rows)
 
 
 def withheld(overview: Overview) -> Overview:

@@ -205,6 +205,13 @@ def test_no_identifier_or_quoted_cell_is_in_the_page(options):
     assert "secret" not in outcome.out and "left out 1 line above" in outcome.out
 
 
+def test_a_key_that_repeats_is_withheld_too():
+    customer = np.arange(3000) // 10
+    frame = pd.DataFrame({"email": [f"secret{n}@x.org" for n in customer], "y": customer % 2})
+    report = splitcli.report(frame, "y")
+    assert report.tree.root.feature == "email" and "secret" not in report.to_html()
+
+
 def test_a_large_result_makes_a_small_page():
     rng = np.random.default_rng(3)
     frame = pd.DataFrame(rng.integers(0, 2, (3000, 120))).add_prefix("c")
