@@ -187,11 +187,21 @@ def with_format(texts: pa.Array, date_format: str) -> Array:
     moments = read.dt.tz_localize(None).to_numpy(MOMENT, copy=True)
     if "%Y" in date_format:
         # Where pandas counts nanoseconds, as version 2 always does, it cannot reach 9999-12-31.
-        left = np.flatnonzero(np.isnat(moments) & flags(texts, _FAR_YEAR))
+        left = np.flatnonzero(np.isnat(moments) & flags(texts, _far_shape(date_format)))
         for at, text in zip(left, texts.take(left).to_pylist(), strict=True):
             with suppress(ValueError):
                 moments[at] = _moment(text, date_format)
     return moments
+
+
+def _far_shape(date_format: str) -> str:
+    """A loose pattern, which spares other text the slow reading."""
+    parts = re.findall(r"%:?.|\s|.", date_format)
+    loose = (
+        _FAR_YEAR if part == "%Y" else ".*" if part[0] == "%" or part.isspace() else re.escape(part)
+        for part in parts
+    )
+    return f"(?is)^{''.join(loose)}$"
 
 
 def _moment(text: str, date_format: str) -> np.datetime64:
