@@ -14,6 +14,8 @@ from splitcli.overview.model import Overview
 from splitcli.results.split import Split
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.rules import Rule
+from splitcli.trees.model import Evaluation
+from splitcli.util.names import unique_names
 from splitcli.util.text import quoted
 
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
@@ -44,8 +46,21 @@ def withheld(overview: Overview) -> Overview:
     notes = (_QUOTED.sub(lambda q: q[0] if q[0] in known else '"…"', n) for n in overview.notes)
     tree, hidden = overview.tree, overview.identifiers
     charts = {at: one for at, one in tree.charts.items() if tree.nodes[at].feature not in hidden}
-    overview = replace(overview, notes=tuple(notes), tree=replace(tree, charts=charts))
+    tree = replace(tree, charts=charts, test=tree.test and _pooled(tree.test))
+    overview = replace(overview, notes=tuple(notes), tree=tree)
     return _Numbering(hidden).applied(overview) if hidden else overview
+
+
+def _pooled(test: Evaluation) -> Evaluation:
+    """A test class that the tree never saw may be a stray cell, so all such share one row."""
+    if not test.confusion:
+        return test
+    known = list(next(iter(test.confusion.values())))
+    confusion = {name: test.confusion[name] for name in known}
+    if others := list(test.confusion.values())[len(known) :]:
+        *_, name = unique_names([*known, "any other"])
+        confusion[name] = {label: sum(row[label] for row in others) for label in known}
+    return replace(test, confusion=confusion)
 
 
 class _Numbering:

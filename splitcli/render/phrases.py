@@ -84,6 +84,12 @@ def fitted_rule(rule: Rule, width: int) -> str:
     return rule.text(max(fitting, 1))
 
 
+def joined_rules(rules: Sequence[Rule], width: int) -> str:
+    """For reading, not for --where: brackets show how far an "or missing" reaches."""
+    texts = [fitted_rule(rule, width) for rule in rules]
+    return " and ".join(f"({t})" if texts[1:] and t.endswith(" or missing") else t for t in texts)
+
+
 def without_name(rule: Rule) -> str:
     return rule.text().removeprefix(name_text(rule.feature) + " ")
 

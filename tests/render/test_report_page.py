@@ -212,6 +212,29 @@ def test_a_key_that_repeats_is_withheld_too():
     assert report.tree.root.feature == "email" and "secret" not in report.to_html()
 
 
+def test_stray_classes_of_the_test_rows_are_not_named(clean):
+    test = clean[:50].assign(churned=["secret 1", "secret 2", *clean["churned"][2:50]])
+    page = splitcli.report(clean, "churned", test=test).to_html()
+    assert "secret" not in page and "any other" in page
+
+
+def test_a_pair_that_says_most_comes_with_its_figures_and_its_command():
+    a, b = np.random.default_rng(0).integers(0, 2, (2, 400))
+    frame = pd.DataFrame({"a": a, "b": b, "y": a ^ b})
+    report = splitcli.report(frame, "y")
+    text = " ".join(repr(report).split())
+    assert "more than any one column" in text and "against 0% where" in text
+    assert "first=['a', 'b']" in text or "first=['b', 'a']" in text
+    assert "Two together might" not in report.to_html()
+
+
+def test_a_rare_class_is_not_judged_by_accuracy():
+    x = np.arange(3000) % 100
+    frame = pd.DataFrame({"x": x, "y": (x < 10) & (np.arange(3000) % 7 == 0)})
+    text = " ".join(repr(splitcli.report(frame, "y")).split())
+    assert "above one of the commoner 96% of the time" in text and "always guessing" not in text
+
+
 def test_a_large_result_makes_a_small_page():
     rng = np.random.default_rng(3)
     frame = pd.DataFrame(rng.integers(0, 2, (3000, 120))).add_prefix("c")

@@ -35,7 +35,7 @@ def sections_of(overview: Overview, dialect: str = "standard") -> list[Section]:
         Section("found", "What was found", [*warning, *finding_blocks(overview), *caution]),
         Section("ranking", "Ranking", ranking_parts(ranking, leaking(overview), hidden)),
         Section("bins", "Leading columns", bins_parts(overview.bins, hidden, brief=True)),
-        Section("tree", "Tree", tree.picture()),
+        Section("tree", "Tree", tree.picture(pairs_tried=True)),
         Section("leaves", "Leaves", tree.leaves()),
         Section("test", "Held-out rows", tree.test()),
         Section("pairs", "Pairs", _pairs(ranking)),

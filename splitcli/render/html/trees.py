@@ -10,7 +10,7 @@ from splitcli.render.display import MOST_ROWS, Display
 from splitcli.render.html.outcomes import Outcomes
 from splitcli.render.html.parts import Cell, Column, Curve, Opened, Part, Picture, Table, texts
 from splitcli.render.outcomes import NodeWords
-from splitcli.render.phrases import fitted_rule
+from splitcli.render.phrases import joined_rules
 from splitcli.render.pictures.tree import tree_svg
 from splitcli.render.sql import SqlWriter
 from splitcli.render.views.overview import tree_order
@@ -37,11 +37,11 @@ class TreeParts:
         self.drawn = {0, *chain(*drawn_branches(tree).values())}
         self.room = ROOM_FOR_RULES // len({*self.drawn, *self.listed})
 
-    def picture(self) -> list[Part]:
+    def picture(self, pairs_tried: bool = False) -> list[Part]:
         tree = self.tree
         nodes = [self._opened(at, _path(tree, at)) for at in sorted(self.drawn - set(self.listed))]
         parts: list[Part] = [Picture(tree_svg(tree), nodes)]
-        parts += footer(self.words)
+        parts += footer(self.words, pairs_tried)
         return parts + ([pruning_block(tree, tree.pruning, Display())] if tree.pruning else [])
 
     def leaves(self) -> list[Part]:
@@ -103,8 +103,7 @@ class TreeParts:
 
 
 def _short(rules: Sequence[Rule]) -> str:
-    text = " and ".join(fitted_rule(rule, RULE_WIDTH) for rule in rules)
-    return shortened(text, LONGEST_RULE) or ALWAYS
+    return shortened(joined_rules(rules, RULE_WIDTH), LONGEST_RULE) or ALWAYS
 
 
 def _path(tree: TreeModel, place: int) -> list[Rule]:

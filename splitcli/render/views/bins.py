@@ -199,4 +199,4 @@ def legend(binning: Binning, has_tables: bool) -> Iterator[str]:
     inexact = {one.kind is Kind.CATEGORICAL for one in binning.features if not one.exact}
     reasons = ["over 1,000 values"] * (False in inexact) + ["many levels"] * (True in inexact)
     if reasons:
-        yield f"~ is not exact: with {' or '.join(reasons)}, better bins may exist."
+        yield f"Not exact (~): with {' or '.join(reasons)}, better bins may exist."

@@ -1,21 +1,24 @@
 """What a report found, in a few plain sentences."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from splitcli.overview.model import Overview
 from splitcli.overview.recipe import Recipe
+from splitcli.pairs.grid import Pair
 from splitcli.render.blocks import Block, Drawing, Paragraph, Together
 from splitcli.render.display import Display
 from splitcli.render.outcomes import NodeWords, Scale
-from splitcli.render.phrases import fitted_rule
+from splitcli.render.phrases import fitted_rule, joined_rules
 from splitcli.results.split import Contrast, Problem, Split
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.trees.model import TreeModel
 from splitcli.util.text import counted, listed, percent, shortened
 
 RULE_WIDTH = 70
-# A group worth acting on is more than a handful: this share of the rows.
-LEAST_GROUP = 0.01
+# A group worth acting on is more than a handful: this share of the rows, and so many.
+LEAST_GROUP, FEWEST_IN_GROUP = 0.01, 20
+RARE = 0.1  # With so few of a class, accuracy says nothing.
 
 
 class Command(Drawing):
@@ -41,14 +44,15 @@ def warning_blocks(overview: Overview) -> list[Block]:
     target, (first, *_) = overview.ranking.problem.target, overview.ranking.features
     it, gives, is_ = ("them", "give", "are") if leaks[1:] else ("it", "gives", "is")
     if first.feature in leaks:
-        harm = f"{first.feature} tops the ranking, so much of this report is misleading."
+        harm = f"much of this report is misleading, as {first.feature} tops the ranking."
     elif not overview.tree.kinds.keys().isdisjoint(leaks):
-        harm = f"The tree rests on {it}, and so is misleading."
+        harm = f"the tree, which rests on {it}, is misleading."
     else:
-        harm = f"The tree does not use {it}, but another model might."
+        harm = f"another model might be misled, though this tree does not use {it}."
     text = (
-        f" That is the mark of a leak: something recorded only after {target} is known. {harm}"
-        f" Unless {_joined(leaks)} {is_} known beforehand, make the report again without {it}:"
+        f" So close a link is the mark of a leak: something recorded only after {target} is known."
+        f" In that case {harm} If {_joined(leaks)} {is_} known beforehand, accept {it} with"
+        f" --allow. If not, make the report again without {it}:"
     )
     warning = Paragraph(text, lead=f"{_joined(leaks)} {gives} {target} away.")
     return [Together([warning, Command.of(overview.recipe.without(leaks))])]
@@ -60,10 +64,17 @@ def finding_blocks(overview: Overview) -> list[Block]:
     if not ranking.node.impurity:
         return [*blocks, Paragraph(" It has one value here.", lead="There is nothing to explain.")]
     blocks += [*_suspects(overview, leaks), *_columns(overview, leaks)]
+    pairs = ranking.pairs.found if ranking.pairs else ()
+    pair = next((p for p in pairs if p.significant and not set(p.features) & set(leaks)), None)
+    real = [split for split in ranking.features if _is_real(split) and split.feature not in leaks]
+    leads = pair is not None and all(pair.share > split.share for split in real)
+    blocks += [_pair(overview, pair, leads)] if pair and leads else []
     if tree.root.children and tree.kinds.keys().isdisjoint(leaks):
-        # Two leaves would only repeat the best split.
-        blocks += [_groups(tree), _fit(tree)] if tree.leaves[2:] else [_fit(tree)]
-    blocks += _pair(overview, leaks)
+        # Two leaves would only repeat the best split, and those of noise differ by luck.
+        blocks += (
+            [_groups(tree), _fit(tree)] if tree.leaves[2:] and (real or pair) else [_fit(tree)]
+        )
+    blocks += [_pair(overview, pair, leads)] if pair and not leads else []
     if ranking.problem.too_small:
         text = " The table is too small to tell these findings from chance."
         blocks.append(Paragraph(text, lead="Take care."))
@@ -139,31 +150,48 @@ def _columns(overview: Overview, leaks: Collection[str]) -> Iterator[Paragraph]:
     lead = f"{best.feature} tells {most} about {problem.target}{', leaks aside' * bool(leaks)}."
     if rest:
         text += f" Next {'come' if rest[1:] else 'comes'} {_joined([s.feature for s in rest[:3]])}."
+    if problem.positive is not None and problem.classes[2:]:
+        text += f" That is for all {len(problem.classes):,} classes, not {problem.positive} alone."
     if best.significant and honest[1:]:
         count = "all" if len(real) == len(honest) else f"{len(real):,}"
         text += f" Of {len(honest):,} {other}columns, {count} beat{'s' * (not rest)} chance."
     yield Paragraph(text, lead=lead)
 
 
-def _pair(overview: Overview, leaks: Collection[str]) -> Iterator[Paragraph]:
-    pairs = overview.ranking.pairs.found if overview.ranking.pairs else ()
-    for pair in pairs:
-        if pair.significant and not any(name in leaks for name in pair.features):
-            text = " What one says depends on the other, so read them as a pair."
-            yield Paragraph(text, lead=f"{_joined(pair.features)} matter together.")
-            return
+def _pair(overview: Overview, pair: Pair, leads: bool) -> Block:
+    """It `leads` if it says more than any one column."""
+    problem, recipe = overview.ranking.problem, overview.recipe
+    cells = [
+        (problem.outcome(group), group, [down, across])
+        for down, row in zip(pair.down, pair.cells, strict=True)
+        for across, group in zip(pair.across, row, strict=True)
+    ]
+    text = " What one says depends on the other."
+    if leads and not problem.by_majority:
+        low, *_, high = sorted(cells, key=lambda cell: cell[0])
+        figure = Scale.of(problem, overview.ranking.node, [low[0], high[0]]).text
+        text += (
+            f" Where {joined_rules(high[2], RULE_WIDTH)}, "
+            f"{_outcome(problem, high[1], figure(high[0]))}, "
+            f"against {figure(low[0])} where {joined_rules(low[2], RULE_WIDTH)}."
+        )
+    lead = f"{_joined(pair.features)} matter together{', more than any one column' * leads}."
+    if not leads or set(pair.features) <= overview.tree.kinds.keys():
+        return Paragraph(text, lead=lead)
+    grown = replace(recipe, options={**recipe.options, "first": list(pair.features)})
+    return Together([Paragraph(f"{text} For a tree that uses both:", lead=lead), Command.of(grown)])
 
 
 def _groups(tree: TreeModel) -> Paragraph:
     problem, words, paths = tree.problem, NodeWords(tree), dict(tree.paths())
     places = tree_order(tree)
-    fewest = LEAST_GROUP * tree.root.group.rows
+    fewest = max(LEAST_GROUP * tree.root.group.rows, FEWEST_IN_GROUP)
     large = [place for place in places if tree.nodes[place].group.rows >= fewest]
     high, *_, low = large if large[1:] else places
 
     def group(place: int) -> str:
         node = tree.nodes[place]
-        rule = " and ".join(fitted_rule(one, RULE_WIDTH) for one in paths[place])
+        rule = joined_rules(paths[place], RULE_WIDTH)
         figure = words.scale.text(problem.outcome(node.group))
         return f"{rule}, {_outcome(problem, node.group, figure)}"
 
@@ -185,10 +213,16 @@ def _fit(tree: TreeModel) -> Paragraph:
     fit, trivial = (
         (test.measures[name], test.trivial[name]) if test else (tree.fit, tree.trivial_fit)
     )
+    auc = None
+    if len(tree.problem.classes) == 2:
+        auc = test.measures["auc"] if test else tree.training_auc
     rows = counted(test.rows, "held-out row") if test else "the rows that it was grown on"
     text = f" On {rows}, its {len(tree.leaves):,} rules "
     if fit is None:
         text += f"cannot be judged, as {target} has one value there."
+    elif auc is not None and (trivial or 0) > 1 - RARE:
+        text += f"rate a row of the rarer class above one of the commoner {percent(auc)} of the "
+        text += "time, where guessing would half the time."
     elif tree.problem.classes:
         guess = tree.trivial.prediction
         text += f"are right {percent(fit)} of the time, against {percent(trivial or 0)} for always "

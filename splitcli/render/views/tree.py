@@ -155,13 +155,11 @@ def _ending(words: NodeWords, node: Node, display: Display) -> Line:
     return [arrow, (contents, f"bold {style}")]
 
 
-def footer(words: NodeWords) -> list[Block]:
+def footer(words: NodeWords, pairs_tried: bool = False) -> list[Block]:
     tree, verdict = words.tree, list[Block]()
     if not tree.root.children and CHANCE_STOP in tree.stopped:
-        remedy = (
-            " Two together might: rank --pairs looks for them. "
-            "To grow a tree anyway, use --raw or --max-depth."
-        )
+        remedy = "" if pairs_tried else " Two together might: rank --pairs looks for them."
+        remedy += " To grow a tree anyway, use --raw or --max-depth."
         verdict.append(Paragraph(remedy, lead="No column beats chance."))
     return verdict + footnotes(_notes(words))
 
