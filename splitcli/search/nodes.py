@@ -22,29 +22,63 @@ class NodeRows:
     cross-validation grow side by side."""
 
     rows: Rows
-    node: Array
+    labels: Array  # the node of each run of rows; without `runs`, of each row
+    runs: Segments | None = None
+
+    @classmethod
+    def of_runs(cls, rows: Rows, node: Array) -> NodeRows:
+        runs = Segments.of(node)
+        return cls(rows, node[runs.starts].astype(np.intp), runs)
+
+    @classmethod
+    def joined(cls, pieces: list[NodeRows]) -> NodeRows:
+        if len(pieces) == 1:
+            return pieces[0]
+        arrays = [(one.rows, one.labels, one.segments.lengths) for one in pieces]
+        rows, labels, lengths = map(
+            np.concatenate, zip(np.zeros((3, 0), np.intp), *arrays, strict=True)
+        )
+        return cls(rows, labels, Segments(lengths))
+
+    @property
+    def node(self) -> Array:
+        """Of each row."""
+        return self.labels if self.runs is None else self.runs.repeat(self.labels)
+
+    @property
+    def segments(self) -> Segments:
+        assert self.runs is not None
+        return self.runs
+
+    def __len__(self) -> int:
+        return len(self.labels) if self.runs is None else int(self.runs.lengths.sum())
 
     def within(self, renumbering: Array) -> NodeRows:
         """The rows of the nodes that get a new number, not -1."""
-        segments = Segments.of(self.node)
-        numbers = renumbering[self.node[segments.starts]]
+        numbers = renumbering[self.labels]
         if (kept := numbers >= 0).all():
-            return NodeRows(self.rows, segments.repeat(numbers))
-        rows = self.positions(np.flatnonzero(segments.repeat(kept)))
-        return NodeRows(rows, numbers[kept].repeat(segments.lengths[kept]))
+            return NodeRows(self.rows, numbers, self.runs)
+        rows = np.arange(len(self)) if isinstance(self.rows, slice) else self.rows
+        runs = self.segments
+        return NodeRows(runs.compress(kept, rows), numbers[kept], Segments(runs.lengths[kept]))
 
     def in_table_order(self, size: int, count: int) -> NodeRows:
         """No longer node by node, but much kinder to the cache. Unchanged if a row repeats."""
-        if count == 1 or 16 * len(self.node) < size:
-            return self
+        if count == 1 or 16 * len(self) < size:
+            return NodeRows(self.rows, self.node)
         label = np.full(size, count, np.min_scalar_type(count))
-        label[self.rows] = self.node
+        label[self.rows] = self.segments.repeat(self.labels.astype(label.dtype))
         rows = np.flatnonzero(label != count)
-        repeats = len(rows) < len(self.node)
-        return self if repeats else NodeRows(rows, label.take(rows).astype(np.intp))
+        if len(rows) < len(self):
+            return NodeRows(self.rows, self.node)
+        return NodeRows(rows, label.take(rows).astype(np.intp))
 
     def take(self, chosen: Array) -> NodeRows:
-        return NodeRows(self.positions(chosen), self.node.take(chosen))
+        """`chosen` are places among its rows, in order."""
+        if self.runs is None:
+            return NodeRows(self.positions(chosen), self.labels.take(chosen))
+        lengths = np.diff(chosen.searchsorted(self.runs.ends), prepend=0)
+        return NodeRows(self.positions(chosen), self.labels.repeat(lengths))
 
     def positions(self, chosen: Array) -> Array:
         return chosen if isinstance(self.rows, slice) else self.rows.take(chosen)
@@ -88,10 +122,10 @@ class Frontier:
 
 
 def _root(whole_table: bool, coded: CodedRows) -> NodeRows:
-    if whole_table or coded.inside is None:
-        return NodeRows(ALL, np.zeros(len(coded), np.intp))
-    rows = np.flatnonzero(coded.inside)
-    return NodeRows(rows, np.zeros(len(rows), np.intp))
+    rows = ALL if whole_table or coded.inside is None else np.flatnonzero(coded.inside)
+    count = len(coded) if isinstance(rows, slice) else len(rows)
+    lengths = np.full(min(count, 1), count)
+    return NodeRows(rows, np.zeros(len(lengths), np.intp), Segments(lengths))
 
 
 def renumbering(chosen: Array, count: int) -> Array:

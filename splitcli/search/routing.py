@@ -118,36 +118,42 @@ class CodedSplits:
 
     def route(self, node_rows: NodeRows, coded: CodedRows) -> tuple[NodeRows, KeyRanges]:
         """The rows in their branches, and the gap around each cut."""
-        split = node_rows.node
-        rows = np.arange(len(coded)) if isinstance(node_rows.rows, slice) else node_rows.rows
-        segments = Segments.of(split)
-        own = split[segments.starts]
-        route, ordered = segments.repeat(self.offset[own]), self.ordered[own]
-        gaps = key_ranges(split[:0], len(self), self.cut[:0])
-        keys = self._keys(coded, segments, own, rows)
-        if not ordered.all():
-            route += (keys * segments.repeat(~ordered)).view(np.int64)
-        if ordered.any():
-            keys -= segments.repeat(self._first_right[own])
-            np.minimum.at(gaps.low, own, segments.min(keys))
-            np.maximum.at(gaps.high, own, segments.max(keys))
-            route += keys < segments.repeat(self._right_span[own])
-        branch = self._destination(route)
-        if self.fallback is not None:
-            branch = np.where(branch < 0, segments.repeat(self.fallback[own]), branch)
-        # All first branches, then all second ones, and so on: each node's rows stay together.
-        within = branch - segments.repeat(self.branches.starts[own])
-        order = group_order(within, self.branches.lengths.max())
-        return NodeRows(rows.take(order), branch.take(order)), gaps
+        gaps, moved = key_ranges(self.feature[:0], len(self), self.cut[:0]), []
+        # Numbers of 64 bits, numbers of a byte and levels each take a way of their own.
+        kinds = self.wide * 1 + self.ordered
+        for kind in np.unique(kinds[node_rows.labels]).tolist():
+            some = node_rows.within(np.where(kinds == kind, np.arange(len(self)), -1))
+            rows = np.arange(len(coded)) if isinstance(some.rows, slice) else some.rows
+            splits, segments = some.labels, some.segments
+            places = segments.repeat(self.slot[splits] * len(coded))
+            places += rows
+            keys = taken((coded.keys if self.wide[splits[0]] else coded.codes).ravel(), places)
+            if self.ordered[splits[0]]:
+                branch = self._sides(splits, segments, keys, gaps)
+            else:
+                branch = self._level_branches(splits, segments, keys)
+            # All first branches, then all second ones, and so on: each node's rows stay together.
+            order = group_order(branch, self.branches.lengths[splits].max())
+            first = self.branches.starts[splits].astype(np.min_scalar_type(self.branch_count))
+            child = (segments.repeat(first) + branch).take(order)
+            moved.append(NodeRows.of_runs(rows.take(order), child))
+        return NodeRows.joined(moved), gaps
 
-    def _keys(self, coded: CodedRows, segments: Segments, splits: Array, rows: Array) -> Array:
-        """Each row's key or code in the feature of its segment's split."""
-        keys = np.zeros(len(rows), np.uint64)
-        for matrix, holds in ((coded.keys, self.wide[splits]), (coded.codes, ~self.wide[splits])):
-            if holds.any():
-                places = segments.repeat(self.slot[splits] * holds * len(coded)) + rows
-                np.copyto(keys, taken(matrix.ravel(), places), where=segments.repeat(holds))
-        return keys
+    def _sides(self, splits: Array, segments: Segments, keys: Array, gaps: KeyRanges) -> Array:
+        """Each row's side of its cut. The gaps are narrowed to these keys."""
+        past = keys.astype(np.uint64, copy=False)
+        past -= segments.repeat(self._first_right[splits])
+        np.minimum.at(gaps.low, splits, segments.min(past))
+        np.maximum.at(gaps.high, splits, segments.max(past))
+        return (past < segments.repeat(self._right_span[splits])).view(np.uint8)
+
+    def _level_branches(self, splits: Array, segments: Segments, codes: Array) -> Array:
+        """Each row's branch within its split."""
+        branch = self._destination(segments.repeat(self.offset[splits]) + codes.astype(np.intp))
+        if self.fallback is not None:
+            branch = np.where(branch < 0, segments.repeat(self.fallback[splits]), branch)
+        branch -= segments.repeat(self.branches.starts[splits])
+        return branch.astype(np.min_scalar_type(self.branches.lengths.max()))
 
     def _destination(self, route: Array) -> Array:
         if self.offset[-1] <= DENSE_ROUTES:
@@ -180,7 +186,7 @@ class CodedSplits:
 
     def _measure(self, classes: int, root: NodeRows, coded: CodedRows) -> ChildStats:
         outcome, first_right, spans = root.outcome(coded), self._first_right, self._right_span
-        gaps = key_ranges(root.node[:0], len(self), self.cut[:0])
+        gaps = key_ranges(self.feature[:0], len(self), self.cut[:0])
         totals, terms = [], root.terms(coded)
         for split, count in enumerate(self.branches.lengths.tolist()):
             keys = root.of((coded.keys if self.wide[split] else coded.codes)[self.slot[split]])

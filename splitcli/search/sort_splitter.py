@@ -106,7 +106,7 @@ def _gathered(matrix: Array, slots: Array, rows: Array) -> Array:
 def _fetch(numbers: Array, node_rows: NodeRows, coded: CodedRows) -> tuple[NodeRows, CodedRows]:
     """The wanted rows, and coded rows that hold them, copied only if that is much smaller."""
     node_rows = node_rows.within(numbers)
-    if 2 * len(node_rows.node) > len(coded):
+    if 2 * len(node_rows) > len(coded):
         return node_rows, coded
     return NodeRows(slice(None), node_rows.node), coded.take(node_rows.rows)
 

@@ -229,11 +229,13 @@ class QuantizedRows:
         size = self.quantizer.strata * cells
         stats = np.zeros((self.quantizer.statistic_count, size), np.int64)
 
-        def add_up(sums: Array, amounts: Array | int) -> None:
-            tiled = place.ndim > 1 and isinstance(amounts, np.ndarray)
-            np.add.at(sums, place.ravel(), np.tile(amounts, len(place)) if tiled else amounts)
+        def add_up(sums: Array, amounts: Array) -> None:
+            np.add.at(
+                sums, place.ravel(), np.tile(amounts, len(place)) if place.ndim > 1 else amounts
+            )
 
-        add_up(stats[0], 1)
+        # `bincount` lets other threads run, as `add.at` does not; but it adds amounts as floats.
+        stats[0] = np.bincount(place.ravel(), minlength=size)
         if self.values is not None:
             add_up(stats[-1], self.values)
         if self.weights is not None:

@@ -118,7 +118,7 @@ def _roots(folds: list[tuple[int, int]], held_out: bool, dealt: Array) -> NodeRo
         (dealt[repeat] >= 0) & ((dealt[repeat] == fold) == held_out) for repeat, fold in folds
     ]
     node, rows = np.nonzero(np.array(members))
-    return NodeRows(rows.copy(), node.copy())
+    return NodeRows.of_runs(rows.copy(), node)
 
 
 def _follow(dataset: Dataset, layers: list[Layer], nodes: Frontier) -> Iterator[NodeStats]:

@@ -9,6 +9,8 @@ import numpy as np
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
 
+LONG_SEGMENT = 200
+
 
 @struct
 class Segments:
@@ -47,6 +49,13 @@ class Segments:
 
     def repeat(self, values: Array) -> Array:
         return values.repeat(self.lengths, axis=-1)
+
+    def compress(self, kept: Array, values: Array) -> Array:
+        """The elements of the flagged segments. Long ones are quicker to copy than to pick from."""
+        if len(self) * LONG_SEGMENT > len(values):
+            return values.compress(self.repeat(kept))
+        spans = map(slice, self.starts[kept].tolist(), self.ends[kept].tolist())
+        return np.concatenate([values[:0], *map(values.__getitem__, spans)])
 
     def sum(self, values: Array) -> Array:
         return np.add.reduceat(values, self.starts, axis=-1)

@@ -197,6 +197,8 @@ class BinBounds:
         sums = self.stats[-1]
         # Rounding that weight down can only widen the polygon, so the bound stays a bound.
         needed = (np.abs(sums) / slopes[:, self.node, None] * (1 - 1e-9)).astype(np.int64)
+        # But a sum takes at least one row; none would make the bound of an outer bin infinite.
+        np.maximum(needed, sums != 0, out=needed)
         for side in (0, 1):
             yield sums[side], needed[side]
             yield sums[side], own.weight - needed[1 - side]

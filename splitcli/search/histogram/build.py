@@ -12,8 +12,7 @@ from splitcli.dataset.dataset import CodedRows
 from splitcli.search.histogram.binning import KeyRanges, key_ranges, merge_ranges
 from splitcli.search.nodes import NodeRows
 from splitcli.stats.fixed_point import Quantizer, merge_sparse
-from splitcli.util.arrays import Array, concat_fields, taken
-from splitcli.util.segments import Segments
+from splitcli.util.arrays import Array, concat_fields
 from splitcli.util.structs import struct
 
 Within = Callable[[NodeRows], NodeRows]
@@ -156,28 +155,17 @@ def refine_all(
     bin_numbers: Array,
 ) -> list[Histogram | BinRows]:
     node_rows = within(node_rows)
-    segments = Segments.of(node_rows.node)
-    nearby = ((one, _nearby(one, node_rows, segments, bin_numbers)) for one in requests)
+    nearby = ((one, _nearby(one, node_rows, bin_numbers)) for one in requests)
     return [_refine(request, rows, quantizer, coded, bin_numbers) for request, rows in nearby]
 
 
-def _nearby(
-    request: RefineRequest, node_rows: NodeRows, segments: Segments, bin_numbers: Array
-) -> NodeRows:
+def _nearby(request: RefineRequest, node_rows: NodeRows, bin_numbers: Array) -> NodeRows:
     """The rows from the first to the last open bin of their node: a quick first sieve."""
-    spec = request.spec
-    low, reach = request.sieve[:, node_rows.node[segments.starts]]
-    if not (involved := reach > 0).any():
-        return node_rows.take(np.zeros(0, np.intp))
-    places = None
-    if 3 * segments.lengths[involved].sum() < len(node_rows.node):
-        starts, segments = segments.starts[involved], Segments(segments.lengths[involved])
-        places = segments.repeat(starts - segments.starts) + np.arange(segments.ends[-1])
-        low, reach = low[involved], reach[involved]
-    rows = node_rows.rows if places is None else node_rows.positions(places)
-    beyond = taken(bin_numbers[spec.slot], rows) - segments.repeat(low)
-    near = np.flatnonzero(beyond < segments.repeat(reach))
-    return node_rows.take(near if places is None else places.take(near))
+    low, reach = request.sieve
+    node_rows = node_rows.within(np.where(reach > 0, np.arange(len(reach)), -1))
+    segments, nodes = node_rows.segments, node_rows.labels
+    beyond = node_rows.of(bin_numbers[request.spec.slot]) - segments.repeat(low[nodes])
+    return node_rows.take(np.flatnonzero(beyond < segments.repeat(reach[nodes])))
 
 
 def merge_refined(pieces: list[Any]) -> Histogram | BinRows:
