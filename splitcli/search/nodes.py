@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -90,7 +91,9 @@ class NodeRows:
         return self.of(coded.target), None if coded.weight is None else self.of(coded.weight)
 
     def totals(self, coded: CodedRows, count: int, classes: int) -> NodeStats:
-        return NodeStats.of(self.node, count, *self.outcome(coded), classes, self.terms(coded))
+        # In the narrowest type, which is much faster to count or compare.
+        node = replace(self, labels=self.labels.astype(np.min_scalar_type(count))).node
+        return NodeStats.of(node, count, *self.outcome(coded), classes, self.terms(coded))
 
     def terms(self, coded: CodedRows) -> Array | None:
         return None if coded.terms is None else self.of(coded.terms)

@@ -80,7 +80,8 @@ class BestCuts:
         if self._leading is not None:
             hopeful = share.ravel() >= cuts.segments.repeat(self._leading[cuts.nodes] - CONTENDING)
             if 32 * np.count_nonzero(hopeful) < share.size:
-                flat = np.flatnonzero(hopeful)
+                if not len(flat := np.flatnonzero(hopeful)):
+                    return flat
                 at = _picker(flat, share.shape)
                 return flat[at(cuts.is_boundary) & at(cuts.scorer.allows(left))]
         share = np.where(cuts.is_boundary & cuts.scorer.allows(left), share, NO_CUT).ravel()

@@ -1,5 +1,6 @@
 """Search large nodes from histograms by bin or level, leaving the rows where they are."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -20,6 +21,7 @@ from splitcli.search.histogram.build import (
 from splitcli.search.histogram.siblings import ParentHistograms, Siblings
 from splitcli.search.nodes import Frontier, NodeRows, renumbering
 from splitcli.search.params import SearchParams
+from splitcli.search.scorer import Scorer
 from splitcli.util.arrays import Array, batches
 from splitcli.util.segments import Segments
 
@@ -66,12 +68,11 @@ class HistogramSplitter:
         for some in batches(cells, HISTOGRAM_CELLS):
             asked, threaded = features[some], cells[some].mean() > THREADED_CELLS
             built = zip(asked, self._build([specs[feature] for feature in asked]), strict=True)
-            scored = run_all([partial(self._score, f, specs[f], h) for f, h in built], threaded)
+            tasks = [partial(self._completed, f, specs[f], histogram) for f, histogram in built]
+            histograms = dict(zip(asked, run_all(tasks, threaded), strict=True))
             if keep:
-                stats |= {
-                    f: h.by_node(len(self.chosen)) for f, (h, _) in zip(asked, scored, strict=True)
-                }
-            self._refine([bounds for _, bounds in scored], threaded)
+                stats |= {f: one.by_node(len(self.chosen)) for f, one in histograms.items()}
+            self._refine(run_all(list(self._scoring(specs, histograms)), threaded), threaded)
         return ParentHistograms(self.chosen, self.quantizer, specs, stats) if keep else None
 
     def _rows_of(self, chosen: Array) -> partial[NodeRows]:
@@ -101,32 +102,49 @@ class HistogramSplitter:
             *([self.binned.numbers] if specs[-1].binned else []),
         )
 
-    def _score(
-        self, feature: int, spec: HistogramSpec, histogram: Histogram
-    ) -> tuple[Histogram, BinBounds | None]:
-        found, chosen, quantizer = self.found, self.chosen, self.quantizer
-        if self.siblings:
-            histogram = self.siblings.subtract(feature, spec.shift, histogram, chosen)
-        if histogram.cells is None:
-            whole = histogram.by_node(len(chosen)).sum(axis=-1)
+    def _completed(self, feature: int, spec: HistogramSpec, histogram: Histogram) -> Histogram:
+        if self.siblings is None:
+            return histogram
+        return self.siblings.subtract(feature, spec.shift, histogram, self.chosen)
+
+    def _scoring(
+        self, specs: dict[int, HistogramSpec], histograms: dict[int, Histogram]
+    ) -> Iterator[Callable[[], BinBounds | None]]:
+        """Small categorical features share a task, as each call has its cost."""
+        feature, first = next(iter(histograms.items()))
+        if first.cells is None:
+            whole = first.by_node(len(self.chosen)).sum(axis=-1)
         else:
-            whole = Segments.of(histogram.cells // spec.width).sum(histogram.stats)
-        scorer = found.scorer(chosen, quantizer, quantizer.sums(whole))
-        if not self.dataset.ordered[feature]:
-            features, used = np.array([feature]), histogram.used()
-            found.add_levels(
-                split_levels(found.params, features, chosen, spec.width, used, quantizer, scorer)
-            )
-            return histogram, None
-        context = FeatureContext(
-            feature, chosen, quantizer, scorer, None, quantizer.slopes(self.totals)
+            whole = Segments.of(first.cells // specs[feature].width).sum(first.stats)
+        scorer = self.found.scorer(self.chosen, self.quantizer, self.quantizer.sums(whole))
+        levels = [feature for feature in histograms if not self.dataset.ordered[feature]]
+        for some in batches(np.array([histograms[f].stats.size for f in levels]), THREADED_CELLS):
+            yield partial(self._group, scorer, [(f, specs[f], histograms[f]) for f in levels[some]])
+        slopes = self.quantizer.slopes(self.totals)
+        for feature in (feature for feature in histograms if self.dataset.ordered[feature]):
+            context = FeatureContext(feature, self.chosen, self.quantizer, scorer, None, slopes)
+            yield partial(self._cut, context, specs[feature], histograms[feature])
+
+    def _group(self, scorer: Scorer, found: list[tuple[int, HistogramSpec, Histogram]]) -> None:
+        width, cells, stats = max(spec.width for _, spec, _ in found), [], []
+        for place, (_, spec, histogram) in enumerate(found):
+            used, sums = histogram.used()
+            node, code = np.divmod(used, spec.width)
+            cells.append((place * len(self.chosen) + node) * width + code)
+            stats.append(sums)
+        joined = np.concatenate(cells), np.concatenate(stats, axis=-1) if stats[1:] else stats[0]
+        features, params = np.array([feature for feature, _, _ in found]), self.found.params
+        self.found.add_levels(
+            split_levels(params, features, self.chosen, width, joined, self.quantizer, scorer)
         )
+
+    def _cut(self, context: FeatureContext, spec: HistogramSpec, histogram: Histogram) -> BinBounds:
         keys = np.arange(spec.width - 1, dtype=np.uint64)
         bins = (
             self.binned.bins[spec.slot].merged(spec.shift) if spec.binned else KeyRanges(keys, keys)
         )
-        has_missing = self.dataset.has_missing[feature]
-        return histogram, BinBounds.first(context, spec, bins, histogram, has_missing, found.cuts)
+        has_missing = self.dataset.has_missing[context.feature]
+        return BinBounds.first(context, spec, bins, histogram, has_missing, self.found.cuts)
 
     def _refine(self, bounded: list[BinBounds | None], threaded: bool) -> None:
         cuts, rows = self.found.cuts, self._rows_of(self.chosen)
