@@ -39,10 +39,15 @@ def dated(rows, spelling):
     return make(rows, 4, 2, SEED).assign(**written)
 
 
+def claims(frame):
+    return np.random.default_rng(SEED).poisson(np.exp(frame["y"] / 4000 - 14))
+
+
 TABLES = {
     "tall": lambda n: make(n, 20, 2, SEED).assign(w=np.random.default_rng(SEED).random(n).round(3)),
     "next": lambda n: make(n, 20, 2, SEED + 1),
     "numbers": lambda n: make(n, 20, 0, SEED),
+    "counts": lambda n: make(n, 20, 0, SEED).assign(y=claims),
     "noise": lambda n: make(n, 20, 2, SEED).assign(y=np.random.default_rng(0).integers(0, 2, n)),
     "classes": lambda n: make(n // 2, 20, 100, SEED),
     "ids": lambda n: make(n, 4, 2, SEED).assign(
@@ -66,6 +71,16 @@ CASES = [
     ("tree, one-vs-rest", "tall", TREE + " --split one-vs-rest --save {}.json"),
     ("tree, competitors", "tall", TREE + " --competitors 2"),
     ("tree, regression", "numbers", TREE + " --min-leaf 50"),
+    ("tree, class weights", "tall", TREE + " --class-weight balanced"),
+    ("tree, poisson", "counts", TREE + " -c poisson"),
+    ("tree, svg", "tall", "tree {} -t y -f svg"),
+    ("bins", "tall", "bins {} -t y"),
+    ("bins, monotone, regression", "numbers", "bins {} -t y --monotone"),
+    ("bins, 100 classes", "classes", "bins {} -t y"),
+    ("pairs", "tall", "rank {} -t y --pairs"),
+    ("pairs, regression", "numbers", "rank {} -t y --pairs"),
+    ("report", "tall", "report {} -t y"),
+    ("report, regression", "numbers", "report {} -t y"),
     ("rank, noise target", "noise", "rank {} -t y"),
     ("tree, noise target", "noise", TREE),
     ("rank, 100 classes", "classes", "rank {} -t y"),
@@ -92,11 +107,11 @@ CASES = [
     ("check, 100 classes", "classes", "check {} -t y"),
     ("baseline", "tall", "baseline {} -t y -o {}.baseline"),
     ("check --baseline", "tall", "check {} --baseline {}.baseline"),
+    ("check --test", "tall", "check {} --test NEXT"),
     ("drift", "tall", "drift {} NEXT"),
-    *(
-        (f"rank, 20,000 columns, {f}", "wide", "rank {} -t y -f " + f)
-        for f in ("table", "json", "csv", "markdown")
-    ),
+    ("rank, 20,000 columns", "wide", "rank {} -t y"),
+    ("rank, 20,000 columns, json", "wide", "rank {} -t y -f json"),
+    ("bins, 20,000 columns", "wide", "bins {} -t y"),
     ("inspect, 20,000 columns", "wide", "inspect {}"),
     ("check, 20,000 columns", "wide", "check {} -t y"),
 ]

@@ -92,9 +92,8 @@ def grouped(labels: Array, count: int) -> tuple[Rows, Segments, Array]:
         segments = Segments.of(labels)
         if np.bincount(present := labels[segments.starts], minlength=1).max() < 2:
             return ALL, segments, present
-    order = group_order(labels, count)
-    segments = Segments.of(labels := labels.take(order))
-    return order, segments, labels[segments.starts]
+    present = np.flatnonzero(sizes := count_labels(labels, count))
+    return group_order(labels, count), Segments(sizes[present]), present
 
 
 def hash_buckets(hashes: Array, count: int) -> list[Array]:

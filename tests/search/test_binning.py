@@ -1,7 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+import splitcli
 from splitcli.search.histogram.binning import BinMapper
+from splitcli.search.histogram.bounds import OpenBins
 from splitcli.util.sorting import float_keys
 
 MISSING = 2**64 - 1
@@ -26,3 +29,18 @@ def test_bins_keep_the_order_and_none_is_crowded(shape):
         assert (wider.low[found >> shift] <= keys).all()
         assert (keys <= wider.high[found >> shift]).all()
         assert missing >> shift == len(wider.low)
+
+
+def test_the_outer_bins_of_a_useless_column_stay_closed(monkeypatch):
+    rng, opened = np.random.default_rng(0), set()
+    frame = pd.DataFrame(rng.normal(size=(30_000, 2)), columns=["noise", "x"])
+    frame["y"] = frame["x"] + rng.normal(size=len(frame))
+    follow = OpenBins.follow
+
+    def recorded(self, *arguments):
+        opened.add(self.context.feature)
+        return follow(self, *arguments)
+
+    monkeypatch.setattr(OpenBins, "follow", recorded)
+    splitcli.grow(frame, "y", max_depth=2)
+    assert opened == {1}
