@@ -74,7 +74,7 @@ def find_overlap(context: Context) -> Iterator[Finding | Remark]:
     tables = _Tables(context, features)
     copies, explained = tables.copies(context.tuning.limit("overlap"))
     yield from [copies] if copies else []
-    for feature in features:
+    for feature in filter(_may_name_entities, features):
         shared, limit = tables.column(feature.name), context.tuning.limit("overlap", feature.name)
         if shared.found > explained and shared.share > (limit or 0) and tables.is_entity(feature):
             yield Finding(
@@ -87,6 +87,15 @@ def find_overlap(context: Context) -> Iterator[Finding | Remark]:
                 limit or 0,
                 warning=True,
             )
+
+
+def _may_name_entities(feature: Feature) -> bool:
+    """Text and whole numbers may. This spares the others a count of their values."""
+    if (extremes := feature.summary.extremes) is None:
+        levels = feature.level_count
+        return feature.hashed or levels >= FEWEST_ENTITIES or 2 * levels > feature.summary.present
+    are_whole = extremes.dtype.kind != "M" and all(float(end).is_integer() for end in extremes)
+    return are_whole and feature.missing_key >= 2 * FEWEST_ENTITIES
 
 
 def _figures(shared: _Shared, limit: float) -> str:
@@ -158,8 +167,9 @@ class _Tables:
         return shared.own_rate if shared.beyond_luck else None
 
     def _is_row_id(self, feature: Feature) -> bool:
-        unique = self.column(feature.name).distinct == feature.summary.rows
-        return feature.counter or (unique and feature.kind is Kind.CATEGORICAL)
+        if feature.kind is not Kind.CATEGORICAL or not _may_name_entities(feature):
+            return feature.counter
+        return self.column(feature.name).distinct == feature.summary.rows
 
     def is_entity(self, feature: Feature) -> bool:
         shared, extremes = self.column(feature.name), feature.summary.extremes
@@ -167,7 +177,7 @@ class _Tables:
         many = distinct >= FEWEST_ENTITIES and rows <= ROWS_PER_ENTITY * distinct
         if feature.kind is Kind.CATEGORICAL:
             return many or distinct >= MANY_ENTITIES or is_identifier(distinct, rows)
-        if extremes is None or extremes.dtype.kind == "M" or distinct < 2 * FEWEST_ENTITIES:
+        if extremes is None or distinct < 2 * FEWEST_ENTITIES:
             return False
         if feature.name in self.rounded:
             return False
@@ -176,8 +186,6 @@ class _Tables:
             # Each file may number its own rows.
             theirs = self.summary[feature.name].extremes
             return theirs is not None and theirs[0] != low
-        if not (float(low).is_integer() and float(high).is_integer()):
-            return False
         # Numbers given out in turn fill their range, and random ones have one length.
         span = high - low + 1
         one_length = len(str(int(low))) == len(str(int(high))) and span > 1000 * distinct
