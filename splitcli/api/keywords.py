@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+from splitcli.errors import SplitError
 from splitcli.options import RunOptions
 from splitcli.partitions.runtime import Runtime
 
@@ -100,6 +101,11 @@ class CheckKeywords(SearchKeywords, TuningKeywords, total=False):
 
 class ReportKeywords(GrowthKeywords, BinKeywords, VerdictKeywords, total=False):
     max_leak: float | None
+
+
+def require_one_of(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise SplitError(f"no {name} {value!r}. Choose from {', '.join(choices)}.")
 
 
 def runtime_for(options: Mapping[str, object], allowed: Any) -> Runtime:

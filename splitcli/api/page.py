@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from splitcli.api.keywords import require_one_of
 from splitcli.api.trees import Tree
 from splitcli.overview.model import Overview
 from splitcli.table.table import Table
@@ -26,8 +27,10 @@ class Page(Overview):
 
     def to_html(self, dialect: str = "standard") -> str:
         """The whole page. `dialect` is that of its SQL."""
+        from splitcli.render.formats import DIALECTS
         from splitcli.render.html.writer import page
 
+        require_one_of("dialect", dialect, DIALECTS)
         return page(self, dialect)
 
     def save(self, path: PathLike, dialect: str = "standard") -> None:

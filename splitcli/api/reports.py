@@ -47,8 +47,7 @@ def report(data: Any, target: str, *, test: Any = None, **options: Unpack[Report
         ranking = rank(splitter, splitting, pairs=True)
         bins = replace(find_bins(splitter, ranking, limits), conventions=table.conventions)
         del splitter
-        model = build_tree(dataset, splitting, shape, charts=True)
-        tree = replace(Tree.of(model), conventions=table.conventions.mending_only(model.kinds))
+        tree = Tree.grown_on(table, build_tree(dataset, splitting, shape, charts=True))
         found = Page(
             ranking,
             bins,

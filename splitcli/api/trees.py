@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from splitcli.api.keywords import Names, TreeKeywords, runtime_for
+from splitcli.api.keywords import Names, TreeKeywords, require_one_of, runtime_for
 from splitcli.dataset.dataset import prepare
-from splitcli.errors import SplitError
 from splitcli.options import SplitOptions, TreeOptions
 from splitcli.table.table import Table
 from splitcli.trees.model import TreeModel
 from splitcli.util.files import PathLike, write_text
+
+if TYPE_CHECKING:
+    from splitcli.reading.reader import Expected
 
 
 class Tree(TreeModel):
@@ -49,8 +50,8 @@ class Tree(TreeModel):
         from splitcli.render.display import Display
         from splitcli.render.formats import DIALECTS, FORMATS, formats_of
 
-        _require_one_of("format", format, formats_of("tree"))
-        _require_one_of("dialect", dialect, DIALECTS)
+        require_one_of("format", format, formats_of("tree"))
+        require_one_of("dialect", dialect, DIALECTS)
         display = Display(ascii=ascii, importance=importance, dialect=dialect)
         text = "".join(FORMATS[format].load()(self, display))
         if path is not None:
@@ -61,10 +62,10 @@ class Tree(TreeModel):
     def of(cls, model: TreeModel) -> Tree:
         return cls(**{field.name: getattr(model, field.name) for field in fields(model)})
 
-
-def _require_one_of(name: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise SplitError(f"a tree has no {name} {value!r}. Choose from {', '.join(choices)}.")
+    @classmethod
+    def grown_on(cls, table: Table, model: TreeModel) -> Tree:
+        """It remembers how the table was read, so that later files are read alike."""
+        return replace(cls.of(model), conventions=table.conventions.mending_only(model.kinds))
 
 
 def grow(data: Any, target: str, *, test: Any = None, **options: Unpack[TreeKeywords]) -> Tree:
@@ -84,8 +85,15 @@ def grown_tree(
     from splitcli.trees.builder import build_tree
 
     shape = replace(shape, first=table.find_all(shape.first))
-    model = build_tree(prepare(table, splitting), splitting, shape, charts)
-    return replace(Tree.of(model), conventions=table.conventions.mending_only(model.kinds))
+    return Tree.grown_on(table, build_tree(prepare(table, splitting), splitting, shape, charts))
+
+
+def expected_in_test(table: Table, tree: TreeModel) -> Expected:
+    """How to read a file of held-out rows, for a tree that was grown on `table`."""
+    from splitcli.reading.reader import Expected
+    from splitcli.trees.predictor import needed_verbatim
+
+    return replace(Expected.after(table, tree.levels), verbatim=needed_verbatim(tree))
 
 
 def load_tree(path: PathLike) -> Tree:

@@ -37,13 +37,16 @@ class OutputOptions(Options):
 
 
 def format_option(command: str) -> Any:
-    names = formats_of(command)
+    return format_among(formats_of(command))
+
+
+def format_among(names: Sequence[str]) -> Any:
     help = f"{{choices}}. Default: {names[0]}."
     return option(help, "NAME", names[0], short="-f", choices=names, panel=Panel.OUTPUT)
 
 
-def dialect_option() -> Any:
-    help = "Of --format sql: {choices}. Default: standard."
+def dialect_option(of: str = "--format sql") -> Any:
+    help = f"Of {of}: {{choices}}. Default: standard."
     return option(help, "NAME", "standard", choices=DIALECTS, panel=Panel.OUTPUT)
 
 

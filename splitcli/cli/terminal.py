@@ -32,7 +32,7 @@ def say(message: str, label: str = "note") -> None:
             print(f"{label}: {printable(message).rstrip()}", file=sys.stderr, flush=True)
 
 
-def _to_terminal(output: str | None) -> bool:
+def to_terminal(output: str | None) -> bool:
     return output in (None, "-") and sys.stdout is not None and sys.stdout.isatty()
 
 
@@ -45,7 +45,7 @@ def display_for(output: str | None, ascii: bool = False) -> Display:
 
     colour = False
     if output in (None, "-"):
-        wanted = _to_terminal(output) or bool(os.environ.get("FORCE_COLOR"))
+        wanted = to_terminal(output) or bool(os.environ.get("FORCE_COLOR"))
         colour = wanted and not os.environ.get("NO_COLOR")
         try:
             "├█▍→▲≈░²Σ₂".encode(_encoding())
@@ -56,7 +56,7 @@ def display_for(output: str | None, ascii: bool = False) -> Display:
 
 def write(pieces: Iterable[str], output: str | None = None, drawn: bool = False) -> None:
     """Machine formats are UTF-8 whatever the locale. Only a drawing may send control codes."""
-    if _to_terminal(output) and not drawn:
+    if to_terminal(output) and not drawn:
         pieces = (re.sub(r"[^\n\t]+", lambda found: printable(found[0]), piece) for piece in pieces)
     encoding = _encoding() if drawn and output in (None, "-") else "utf-8"
     send((piece.encode(encoding, "backslashreplace") for piece in pieces), output)

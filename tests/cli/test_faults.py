@@ -10,12 +10,19 @@ from pathlib import Path
 
 import pytest
 from conftest import CUSTOMERS, TENNIS, saved
-from running import COMMAND, cli, refused
+from running import COMMAND, cli, process, refused
 
 from splitcli.partitions.runtime import Runtime
 from splitcli.util.files import write_text
 
 RANK = ("rank", str(TENNIS), "-t", "play")
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_predict_runs_with_standard_output_closed(format):
+    cli("tree", TENNIS, "-t", "play", "--save", "model.json")
+    done = process("predict", "model.json", TENNIS, "-f", format, preexec_fn=lambda: os.close(1))
+    assert (done.status, done.err) == (0, "")
 
 
 def test_a_short_write_is_an_error_without_buffers():

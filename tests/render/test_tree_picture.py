@@ -205,6 +205,8 @@ def test_export_names_the_choices():
         tree.export("junit")
     with pytest.raises(splitcli.SplitError, match=r"no dialect 'oracle'.*sqlite"):
         tree.export("sql", dialect="oracle")
+    with pytest.raises(splitcli.SplitError, match=r"no dialect 'oracle'.*sqlite"):
+        splitcli.report(splitcli.read_table(TENNIS), "play").to_html("oracle")
 
 
 def test_the_text_command_loads_no_picture_code():

@@ -1,4 +1,3 @@
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +7,7 @@ import typer
 
 from splitcli.cli import flags
 from splitcli.cli.session import Session
-from splitcli.cli.terminal import send, write
+from splitcli.cli.terminal import send, to_terminal, write
 from splitcli.errors import SplitError
 from splitcli.options import Panel, option
 
@@ -24,14 +23,12 @@ def command(
     proba: bool = option("Add each class's share of the leaf.", default=False, panel=Panel.OUTPUT),
     rule: bool = option("Add the leaf's rule.", default=False, panel=Panel.OUTPUT),
     keep: Sequence[str] = option("Carry these columns through.", "COL", panel=Panel.OUTPUT),
-    format: str = option(
-        "{choices}. Default: csv.", "NAME", "csv", short="-f", choices=FORMATS, panel=Panel.OUTPUT
-    ),
+    format: str = flags.format_among(FORMATS),
     **given: object,
 ) -> None:
     """Apply a saved tree: a prediction for each row."""
     session = Session(given, [model, *files])
-    if format == "parquet" and session.output in (None, "-") and sys.stdout.isatty():
+    if format == "parquet" and to_terminal(session.output):
         raise SplitError("Parquet is not for a terminal. Name a file with --output.")
 
     from splitcli import api
@@ -44,7 +41,7 @@ def command(
 
     tree = api.load_tree(model)
     said = outcomes(tree, Extras(proba, rule))
-    with session.working(bar=session.output is not None or not sys.stdout.isatty()):
+    with session.working(bar=not to_terminal(session.output)):
         verbatim = [*(keep or ()), *needed_verbatim(tree)]
         expected = replace(Expected.of(tree), verbatim=verbatim, keep_empty_rows=True)
         table = session.read(files, expected)

@@ -1,14 +1,12 @@
-import sys
 from dataclasses import replace
 
 import typer
 
 from splitcli.cli import flags
 from splitcli.cli.session import Session, require_target
-from splitcli.cli.terminal import write
+from splitcli.cli.terminal import to_terminal, write
 from splitcli.errors import SplitError
 from splitcli.options import BinOptions, CheckOptions, Panel, SplitOptions, TreeOptions, option
-from splitcli.render.formats import DIALECTS
 
 EXAMPLES = [
     "data.csv --target churned --output report.html",
@@ -26,20 +24,14 @@ def command(
     test: str | None = option(
         "Measure the tree on the rows of this file.", "FILE", panel=Panel.OUTPUT
     ),
-    dialect: str = option(
-        "Of the SQL: {choices}. Default: standard.",
-        "NAME",
-        "standard",
-        choices=DIALECTS,
-        panel=Panel.OUTPUT,
-    ),
+    dialect: str = flags.dialect_option("the SQL"),
     **given: object,
 ) -> None:
     """Write one HTML page: the ranking, bins, a tree, pairs and leaks."""
     session = Session(given, [*files, test])
     keywords = {k: v for record in _RECORDS for k, v in record.of(given).keywords().items()}
     require_target(SplitOptions.of(given))
-    if session.output is None and sys.stdout and sys.stdout.isatty():
+    if session.output is None and to_terminal(None):
         raise SplitError("the page needs a file. Give --output report.html.")
     # What was typed, and what the settings gave. Only --header has a flag for being off.
     values = {**given, "test": test, "dialect": dialect}
@@ -47,16 +39,13 @@ def command(
     asked = {k: v for k, v in asked.items() if v is not None and (v is not False or k == "header")}
 
     from splitcli import api
-    from splitcli.reading.reader import Expected
-    from splitcli.trees.predictor import needed_verbatim
+    from splitcli.api.trees import expected_in_test
 
     with session.working():
         table = session.read(files, once=True)
         page = api.report(table, **keywords)
         if test is not None:
-            expected = Expected.after(table, page.tree.levels)
-            verbatim = needed_verbatim(page.tree)
-            page = page.tested(session.read([test], replace(expected, verbatim=verbatim)))
+            page = page.tested(session.read([test], expected_in_test(table, page.tree)))
         session.note(page.notes)
     page = replace(page, recipe=replace(page.recipe, files=files, options=asked))
     write([page.to_html(dialect)], session.output)

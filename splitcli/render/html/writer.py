@@ -10,23 +10,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from splitcli._version import __version__
-from splitcli.errors import SplitError
 from splitcli.overview.model import Overview
 from splitcli.render.blocks import plain
-from splitcli.render.formats import DIALECTS
 from splitcli.render.html.parts import Curve, Section, Table
 from splitcli.render.html.sections import parts_of, sections_of
 from splitcli.render.pictures.palette import text_colour
 from splitcli.results.base import Result
-from splitcli.util.names import suggestion
-from splitcli.util.text import printable, quoted, shortened
+from splitcli.util.text import printable, shortened
 
 LONGEST_TEXT = 2000
 
 
 def page(overview: Overview, dialect: str) -> str:
-    if dialect not in DIALECTS:
-        raise SplitError(f"dialect cannot be {quoted(dialect)}. {suggestion(dialect, DIALECTS)}")
     script = _asset("page.js")
     return _render(
         "page.html",
