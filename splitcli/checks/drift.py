@@ -134,8 +134,8 @@ def find_drift(old: Table, new: Table, options: SplitOptions, asked: TuningOptio
     splits = _best_splits(before, now, searched)
     rules = {name: _difference(name, splits.get(name), before, now, len(shared)) for name in shared}
     findings = [_in_drift(one, rules.get(one.subject), tuning) for one in comparison.findings]
-    added = [quoted(name) for name in wanted if name not in old.positions]
-    remarks = (f"{counted(len(added), 'new column')}: {listed(added)}.",) if added else ()
+    extra = [quoted(name) for name in wanted if name not in old.positions]
+    remarks = (f"{counted(len(extra), 'new column')}: {listed(extra)}.",) if extra else ()
     for finding in findings:
         if finding.feature in rules and not finding.warning:
             one = rules[finding.subject]

@@ -38,12 +38,11 @@ CHECKS = [
 def run_checks(context: Context) -> Report:
     table, tuning = context.table, context.tuning
     checks = [check for check in CHECKS if check.applies(context)]
-    if not checks:
-        raise SplitError("no target. Name the column to predict with --target.")
     results = {check: list(check.run(context)) for check in checks if check.first}
     dataset, closing = None, ["Leaks were not checked: they need a --target."]
     try:
-        prepared = context.dataset if context.has_target else None
+        # With nothing else to check, a target is needed, and the dataset asks for one.
+        prepared = context.dataset if context.has_target or not checks else None
         require_rows(table.source, prepared.rows if prepared else table.rows)
     except SplitError as error:
         if not any(_explains_error(context, one) for some in results.values() for one in some):

@@ -34,9 +34,12 @@ def contents(problem: Problem, group: NodeSummary, most: int = 3) -> str:
     return listed([class_rate(problem, place, text(rates[place])) for place in places], most)
 
 
+def where_text(problem: Problem) -> str:
+    return " and ".join(shortened(condition, 200) for condition in problem.where_as_written)
+
+
 def headline(problem: Problem, group: NodeSummary, ending: str = "") -> Paragraph:
-    conditions = [shortened(condition, 200) for condition in problem.where_as_written]
-    where = " where " + " and ".join(conditions) if conditions else ""
+    where = f" where {where_text(problem)}" if problem.where_as_written else ""
     weight = f" weighing {amount(group.weight)}" if problem.weight else ""
     rows = f"{counted(group.rows, 'row')}{weight}{where}"
     return Paragraph(f": {rows}, {contents(problem, group)}{ending}", lead=problem.target)

@@ -15,8 +15,8 @@ class Bin(Branch):
     woe: float | None = None  # weight of evidence, if there are two classes and it has both
 
     def to_dict(self, problem: Problem) -> dict[str, Any]:
-        rule = {"rule": self.rule.text(), "sql": self.rule.sql()}
-        return rule | problem.describe(self.group) | {"woe": self.woe}
+        # A bare super() fails in a dataclass with slots.
+        return Branch.to_dict(self, problem) | {"woe": self.woe}
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,9 @@ class Problem:
             return self.scored(group).majority
         return self.classes.index(self.positive)
 
+    def shown_label(self, group: NodeSummary) -> Label:
+        return self.classes[self.shown_class(group)]
+
     def scored(self, group: NodeSummary) -> NodeSummary:
         """As the criterion sees it."""
         return group.reweighted(self.class_weights)
@@ -102,7 +105,7 @@ class Problem:
             return dict.fromkeys(keys)
         contrast = Contrast.of(self, split)
         first = contrast.branches[0]
-        label = [str(self.classes[self.shown_class(first.group)])] if self.classes else []
+        label = [str(self.shown_label(first.group))] if self.classes else []
         cells = [first.rule.text(), first.group.rows, *label, contrast.outcome, contrast.others]
         return dict(zip(keys, cells, strict=True))
 
@@ -140,6 +143,9 @@ class Branch:
     rule: Rule
     group: NodeSummary
 
+    def to_dict(self, problem: Problem) -> dict[str, Any]:
+        return {"rule": self.rule.text(), "sql": self.rule.sql(), **problem.describe(self.group)}
+
 
 @dataclass(frozen=True)
 class Split:
@@ -162,11 +168,13 @@ class Split:
     chance: float | None = None  # how often an unrelated column would do as well
     significant: bool | None = None  # None where that was not judged
 
+    @property
+    def has_rule(self) -> bool:
+        """One worth showing, which an identifier's is not."""
+        return bool(self.branches) and not self.identifier
+
     def to_dict(self, problem: Problem) -> dict[str, Any]:
-        branches = [
-            {"rule": branch.rule.text(), "sql": branch.rule.sql(), **problem.describe(branch.group)}
-            for branch in self.branches
-        ]
+        branches = [branch.to_dict(problem) for branch in self.branches]
         return {**self.summary(), **self.verdict(), "branches": branches}
 
     def verdict(self) -> dict[str, Any]:

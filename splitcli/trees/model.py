@@ -264,10 +264,16 @@ class TreeModel(Result):
             about["competitors"] = [split.to_dict(self.problem) for split in node.competitors]
         return about
 
-    def leaf_rows(self) -> list[dict[str, Any]]:
-        """A record for each leaf, with the highest rate or prediction first."""
-        leaves = [(rule, self.nodes[place]) for place, rule in self.rules().items()]
+    def ranked_leaves(self) -> list[int]:
+        """Their places, with the highest rate or prediction first."""
+        leaves = [(place, self.nodes[place]) for place, _ in self.paths()]
         leaves.sort(key=lambda pair: (-comparable(self.outcome(pair[1])), -pair[1].group.rows))
+        return [place for place, _ in leaves]
+
+    def leaf_rows(self) -> list[dict[str, Any]]:
+        """A record for each of `ranked_leaves`."""
+        rules = self.rules()
+        leaves = [(rules[place], self.nodes[place]) for place in self.ranked_leaves()]
         problem, overall = self.problem, self.outcome(self.root)
         positives = list(accumulate(self.outcome(leaf) * leaf.group.weight for _, leaf in leaves))
         rows = []

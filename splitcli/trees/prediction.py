@@ -67,8 +67,8 @@ def output_names(kept: Sequence[str], said: pd.DataFrame) -> list[str]:
     return names[said.shape[1] :] + names[: said.shape[1]]
 
 
-def prediction_frame(tree: TreeModel, data: Any, extras: Extras | None = None) -> pd.DataFrame:
-    table, extras = Table.of(data), extras or Extras()
+def prediction_frame(tree: TreeModel, data: Any, extras: Extras) -> pd.DataFrame:
+    table = Table.of(data)
     kept, said = table.find_all(extras.keep), outcomes(tree, extras)
     pieces = [
         pd.concat([frame, said.take(leaf).set_axis(frame.index)], axis=1)

@@ -7,6 +7,7 @@ from itertools import groupby
 from splitcli.render.display import Display
 from splitcli.render.outcomes import NodeWords
 from splitcli.render.phrases import fitted_rule, without_name
+from splitcli.render.pictures.palette import PAPER, mixed
 from splitcli.trees.model import Node, TreeModel
 from splitcli.util.text import printable
 
@@ -26,14 +27,10 @@ def _label(words: NodeWords, node: Node) -> tuple[str, str]:
 
 def _fill(words: NodeWords, node: Node) -> str:
     """The higher its rate or mean, the further from white."""
-    by_class = (
-        _BY_CLASS[words.problem.shown_class(node.group) % len(_BY_CLASS)]
-        if words.problem.by_majority
-        else ""
-    )
-    strength = words.scale.height(words.outcome(node))
-    strongest = bytes.fromhex(by_class or _HIGHEST)
-    return "#" + bytes(round(255 - (255 - part) * strength) for part in strongest).hex()
+    strongest = _HIGHEST
+    if words.problem.by_majority:
+        strongest = _BY_CLASS[words.problem.shown_class(node.group) % len(_BY_CLASS)]
+    return mixed(PAPER, f"#{strongest}", words.scale.height(words.outcome(node)))
 
 
 def _edges(tree: TreeModel) -> Iterator[tuple[int, int, str]]:

@@ -29,7 +29,7 @@ def ranking_parts(
 ) -> list[Part]:
     ranking = whole.top(MOST_ROWS)
     problem, splits = ranking.problem, ranking.features
-    found = [Contrast.of(problem, s) if s.branches and not s.identifier else None for s in splits]
+    found = [Contrast.of(problem, s) if s.has_rule else None for s in splits]
     sides = [side for one in found if one for side in (one.outcome, one.others)]
     outcomes = Outcomes(problem, ranking.node, sides)
     shares = [split.share for split, one in zip(splits, found, strict=True) if one]
@@ -114,8 +114,7 @@ def _bins(column: ColumnBins, outcomes: Outcomes) -> Panel:
         Column(outcomes.title, [outcomes.cell(one.group) for one in column.bins], "figure"),
     ]
     if len(problem.classes) == 2:
-        woes = ("" if one.woe is None else f"{one.woe:z.2f}" for one in column.bins)
-        columns.append(texts("woe", woes, "figure minor"))
+        columns.append(texts("woe", map(bin_words.woe_text, column.bins), "figure minor"))
     return Panel([Table(columns)], column.feature, bin_words.about(problem, column))
 
 

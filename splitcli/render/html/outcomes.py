@@ -34,5 +34,5 @@ class Outcomes:
             # Colours that named classes would have to agree with the tree's, which are few.
             colour = mixed(NEUTRAL, RAMP[1], value)
             if others is None:
-                label = shortened(str(problem.classes[problem.shown_class(group)]), LONGEST_CLASS)
+                label = shortened(str(problem.shown_label(group)), LONGEST_CLASS)
         return Cell(self.scale.text(value), label, bar(value, *self.ends), colour)

@@ -13,7 +13,6 @@ from splitcli.render.outcomes import NodeWords
 from splitcli.render.phrases import joined_rules
 from splitcli.render.pictures.tree import tree_svg
 from splitcli.render.sql import SqlWriter
-from splitcli.render.views.overview import tree_order
 from splitcli.render.views.tree import footer
 from splitcli.render.views.tree_reports import evaluation_blocks, pruning_block
 from splitcli.table.rules import ALWAYS, Rule
@@ -33,7 +32,7 @@ class TreeParts:
     ) -> None:
         self.tree, self.words, self.identifiers = tree, NodeWords(tree), identifiers
         self.sql = SqlWriter(dialect, tree.kinds, tree.conventions)
-        self.paths, self.listed = dict(tree.paths()), tree_order(tree)[:MOST_ROWS]
+        self.paths, self.listed = dict(tree.paths()), tree.ranked_leaves()[:MOST_ROWS]
         self.drawn = {0, *chain(*drawn_branches(tree).values())}
         self.room = ROOM_FOR_RULES // len({*self.drawn, *self.listed})
 

@@ -23,7 +23,7 @@ from splitcli.render.blocks import (
 from splitcli.render.display import Display
 from splitcli.render.outcomes import Scale, majority_title
 from splitcli.render.phrases import chance_text, dividers, fitted_rule, headline, task_notes
-from splitcli.results.bins import ColumnBins
+from splitcli.results.bins import Bin, ColumnBins
 from splitcli.results.split import Problem
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.table.columns import Kind
@@ -74,6 +74,10 @@ def about(problem: Problem, column: ColumnBins) -> str:
     return ", ".join(words + ["not exact"] * (not column.exact))
 
 
+def woe_text(one: Bin) -> str:
+    return "" if one.woe is None else f"{one.woe:z.2f}"
+
+
 def bin_grids(
     problem: Problem,
     node: NodeSummary,
@@ -91,7 +95,7 @@ def bin_grids(
     if problem.weight:
         fields.append(numbers("weight", [group.weight for group in groups], 4))
     if problem.by_majority:
-        labels = (str(problem.classes[problem.shown_class(group)]) for group in groups)
+        labels = (str(problem.shown_label(group)) for group in groups)
         fields.append(
             Field(majority_title(problem), [shortened(label, LONGEST_CLASS) for label in labels])
         )
@@ -102,8 +106,7 @@ def bin_grids(
     fields.append(Field("rate" if problem.classes else "mean", cells, right=True))
     fields.append(bar_field(display.scaled_bars(outcomes, min(BAR_WIDTH, display.width // 6))))
     if len(problem.classes) == 2:
-        woes = ("" if one.woe is None else f"{one.woe:z.2f}" for one in bins)
-        fields.append(figures("woe", woes))
+        fields.append(figures("woe", map(woe_text, bins)))
     room = display.room_beside(fields, NARROWEST_RULE)
     rules = [one.rule.text() if page else fitted_rule(one.rule, RULE_LINES * room) for one in bins]
     fields.insert(0, Field("bin", rules))

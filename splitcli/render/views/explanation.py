@@ -213,11 +213,7 @@ def _levels(explanation: Explanation, display: Display) -> list[Block]:
     """The heaviest levels, ordered by the target."""
     problem, node = explanation.ranking.problem, explanation.ranking.node
     # Rates can be compared only if they are of one class.
-    single = (
-        replace(problem, positive=problem.classes[problem.shown_class(node)])
-        if problem.classes
-        else problem
-    )
+    single = replace(problem, positive=problem.shown_label(node)) if problem.classes else problem
     count = len(explanation.levels)
     count = count if explanation.lists_all else named_count(count, LEVEL_TABLE_ROWS)
     levels = sorted(

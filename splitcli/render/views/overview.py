@@ -9,11 +9,11 @@ from splitcli.pairs.grid import Pair
 from splitcli.render.blocks import Block, Drawing, Paragraph, Together
 from splitcli.render.display import Display
 from splitcli.render.outcomes import NodeWords, Scale
-from splitcli.render.phrases import fitted_rule, joined_rules
+from splitcli.render.phrases import fitted_rule, joined_rules, where_text
 from splitcli.results.split import Contrast, Problem, Split
 from splitcli.stats.node_stats import NodeSummary
 from splitcli.trees.model import TreeModel
-from splitcli.util.text import counted, listed, percent, shortened
+from splitcli.util.text import counted, listed, percent
 
 RULE_WIDTH = 70
 # A group worth acting on is more than a handful: this share of the rows, and so many.
@@ -95,7 +95,7 @@ def _outcome(problem: Problem, group: NodeSummary, figure: str) -> str:
     rows = counted(group.rows, "row")
     if not problem.classes:
         return f"{problem.target} averages {figure} over {rows}"
-    label = problem.classes[problem.shown_class(group)]
+    label = problem.shown_label(group)
     verb = "has" if group.rows == 1 else "have"
     return f"{figure} of {rows} {verb} {problem.target} = {label}"
 
@@ -103,7 +103,7 @@ def _outcome(problem: Problem, group: NodeSummary, figure: str) -> str:
 def _overall(problem: Problem, whole: NodeSummary) -> Paragraph:
     outcome = problem.outcome(whole)
     text = _outcome(problem, whole, Scale.of(problem, whole, [outcome]).text(outcome))
-    where = " and ".join(shortened(condition, 200) for condition in problem.where_as_written)
+    where = where_text(problem)
     text = f"Where {where}, {text}" if where else f"Overall, {text}"
     if problem.by_majority and len(problem.classes) > 1:
         most = "heaviest" if problem.class_weights else "commonest"
@@ -112,7 +112,7 @@ def _overall(problem: Problem, whole: NodeSummary) -> Paragraph:
 
 
 def _is_real(split: Split) -> bool:
-    return bool(split.branches) and not split.identifier and split.significant is not False
+    return split.has_rule and split.significant is not False
 
 
 def _suspects(overview: Overview, leaks: Collection[str]) -> Iterator[Paragraph]:
@@ -184,7 +184,7 @@ def _pair(overview: Overview, pair: Pair, leads: bool) -> Block:
 
 def _groups(tree: TreeModel) -> Paragraph:
     problem, words, paths = tree.problem, NodeWords(tree), dict(tree.paths())
-    places = tree_order(tree)
+    places = tree.ranked_leaves()
     fewest = max(LEAST_GROUP * tree.root.group.rows, FEWEST_IN_GROUP)
     large = [place for place in places if tree.nodes[place].group.rows >= fewest]
     high, *_, low = large if large[1:] else places
@@ -200,12 +200,6 @@ def _groups(tree: TreeModel) -> Paragraph:
     size = "" if (high, low) == (places[0], places[-1]) else "large "
     text = f" Where {group(high)}. At the other end, where {group(low)}."
     return Paragraph(text, lead=f"The {size}groups that differ most.")
-
-
-def tree_order(tree: TreeModel) -> list[int]:
-    """The places of the leaves, in the order of `leaf_rows`."""
-    places = {rule: place for place, rule in tree.rules().items()}
-    return [places[row["rule"]] for row in tree.leaf_rows()]
 
 
 def _fit(tree: TreeModel) -> Paragraph:

@@ -107,9 +107,7 @@ def _cells(
         text, style = scale.text(outcome), f"bold {scale.style(outcome, group)}"
         rows = size.rjust(max(map(len, sizes)))
         if problem.by_majority:
-            label = shortened(
-                str(problem.classes[problem.shown_class(group)]), min(width, LONGEST_CLASS)
-            )
+            label = shortened(str(problem.shown_label(group)), min(width, LONGEST_CLASS))
             first, second = [(label, style)], [(f" {text:>4}", ""), (rows, "dim")]
         else:
             first, second = [(text, style)], [(rows, "dim")]

@@ -96,20 +96,16 @@ def places(splits: Sequence[Split]) -> list[str]:
     return [("=" if split.tied else "") + str(place) for place, split in enumerate(splits, 1)]
 
 
-def _has_rule(split: Split) -> bool:
-    return bool(split.branches) and not split.identifier
-
-
 def _rules(ranking: Ranking, width: int) -> Field:
     """Levels are fitted to the width, so they never wrap."""
     cells = [_split_cell(ranking.problem, split, width) for split in ranking.features]
     pairs = zip(cells, ranking.features, strict=True)
-    fitted = [cell for cell, s in pairs if _has_rule(s) and s.kind is Kind.CATEGORICAL]
+    fitted = [cell for cell, s in pairs if s.has_rule and s.kind is Kind.CATEGORICAL]
     return Field("best split", cells, least=max(map(cell_len, fitted), default=0))
 
 
 def _split_cell(problem: Problem, split: Split, width: int) -> str:
-    if not _has_rule(split):
+    if not split.has_rule:
         return f"({split.note})"
     marks = ("" if split.exact else " ~") + (" (row counter)" if split.row_counter else "")
     return split_text(problem, split, width - len(marks)) + marks
@@ -118,13 +114,13 @@ def _split_cell(problem: Problem, split: Split, width: int) -> str:
 def _contrasts(ranking: Ranking) -> list[Field]:
     """The rows and the rate or mean of the branch that is named first, and that of the others."""
     problem = ranking.problem
-    found = [Contrast.of(problem, s) if _has_rule(s) else None for s in ranking.features]
+    found = [Contrast.of(problem, s) if s.has_rule else None for s in ranking.features]
     outcomes = (value for one in found if one for value in (one.outcome, one.others))
     scale = Scale.of(problem, ranking.node, outcomes)
 
     def cells(contrast: Contrast) -> tuple[str | Line, ...]:
         group = contrast.branches[0].group
-        label = str(problem.classes[problem.shown_class(group)]) if problem.by_majority else ""
+        label = str(problem.shown_label(group)) if problem.by_majority else ""
         sides = (contrast.outcome, contrast.others)
         shown = ([(scale.text(value), scale.style(value, group))] for value in sides)
         return f"{group.rows:,}", shortened(label, LONGEST_CLASS), *shown
@@ -202,7 +198,7 @@ def _side_by_side(rankings: Sequence[Ranking]) -> list[Field]:
 def legend(rankings: Sequence[Ranking]) -> Iterator[str]:
     problem, splits = rankings[0].problem, rankings[0].features
     yield from task_notes(problem)
-    if any(map(_has_rule, splits)):
+    if any(split.has_rule for split in splits):
         what = "rate" if problem.classes else "mean"
         what += "" if problem.positive is None else f" of {problem.positive}"
         others = "; others, for the rest" * (len(rankings) == 1)
