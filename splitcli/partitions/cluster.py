@@ -16,7 +16,8 @@ from typing import Any
 from splitcli._version import __version__
 from splitcli.errors import SplitError
 from splitcli.partitions.base import Partitions, T, U, V
-from splitcli.partitions.threads import advance, jobs
+from splitcli.partitions.machine import usable_cores
+from splitcli.partitions.threads import JOBS, advance
 from splitcli.util.signals import STOP_SIGNALS
 
 try:
@@ -133,7 +134,7 @@ def connect(scheduler: str, folder: Callable[[], Any]) -> Iterator[OnCluster[Any
             with _signals_held():
                 stack.enter_context(dask.config.set({"temporary-directory": str(folder())}))
                 cluster = distributed.LocalCluster(
-                    n_workers=jobs(),
+                    n_workers=JOBS.get() or usable_cores(),
                     threads_per_worker=1,
                     host="127.0.0.1",
                     dashboard_address="127.0.0.1:0",

@@ -1,16 +1,18 @@
 """Decide where a table's partitions live, and clean up after them."""
 
-import os
+import math
 import re
 import sys
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Self
 
 from splitcli.errors import SplitError
 from splitcli.options import RunOptions
 from splitcli.partitions.base import InMemory, Partitions
+from splitcli.partitions.machine import free_memory
 from splitcli.partitions.threads import JOBS, jobs
 from splitcli.util.structs import struct
 from splitcli.util.text import quoted
@@ -27,6 +29,8 @@ BYTES_PER_CELL = 75
 BYTES_PER_STREAMED_CELL = 50
 SMALLEST_PARTITION = 1_000_000
 PARTITION_CELLS = 3_600_000
+# What a table on disk leaves for sums that grow with its rows. In memory, BYTES_PER_CELL has them.
+SPARE_BYTES: ContextVar[float] = ContextVar("spare bytes", default=math.inf)
 
 
 @struct
@@ -79,9 +83,11 @@ class Runtime(ExitStack):
         """Where a table of about this size goes."""
         if (cluster := self.cluster()) is not None:
             return Home(cluster, PARTITION_CELLS)
-        limit = self.limit or max(available_memory() * 0.8, LEAST_LIMIT)
         if self.in_memory:
             return Home(InMemory([]), sys.maxsize)
+        limit = self.limit or LEAST_LIMIT
+        if self.limit is None and not self.fits(cells, limit):
+            limit = max(int(free_memory() * 0.8), limit)
         if self.fits(cells, limit):
             self._cells_in_memory += cells
             return Home(InMemory([]), PARTITION_CELLS)
@@ -91,6 +97,7 @@ class Runtime(ExitStack):
         size = min(PARTITION_CELLS, max(int(at_once / 2), SMALLEST_PARTITION))
         # The size ignores the number of threads, so that the figures do too.
         self.callback(JOBS.reset, JOBS.set(min(jobs(), int(at_once / size))))
+        self.callback(SPARE_BYTES.reset, SPARE_BYTES.set(at_once * BYTES_PER_STREAMED_CELL))
         return Home(OnDisk(self.folder(), 0, [].__getitem__), size)
 
 
@@ -107,26 +114,3 @@ def parse_size(text: str) -> int:
             "alone take much of that."
         )
     return int(size)
-
-
-def available_memory() -> float:
-    """The least of what the machine has free and what its container allows."""
-    limits = [float("inf")]
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    limits += [
-        int(kb) * 1024 for kb in re.findall(r"MemAvailable:\s*(\d+)", _read("/proc/meminfo"))
-    ]
-    root = Path("/sys/fs/cgroup")
-    for controller, group in re.findall(r"^\d+:(memory|):/(.*)$", _read("/proc/self/cgroup"), re.M):
-        name = "memory.limit_in_bytes" if controller else "memory.max"
-        for folder in (Path(group), *Path(group).parents):
-            limits += map(int, re.findall(r"^\d+$", _read(root / controller / folder / name), re.M))
-    return min(limits)
-
-
-def _read(path: str | Path) -> str:
-    try:
-        return Path(path).read_text()
-    except OSError:
-        return ""

@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
+from splitcli.partitions.machine import usable_cores
+
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -24,8 +26,11 @@ _PREFIX = "splitcli-worker"
 
 
 def jobs() -> int:
+    if asked := JOBS.get():
+        return asked
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return JOBS.get() or allowed or 1
+    # Two threads do no harm under any quota, and asking for it takes a slow import.
+    return allowed if allowed in (1, 2) else usable_cores()
 
 
 def stage(name: str) -> None:
@@ -49,8 +54,8 @@ def each(function: Callable[[T], U], items: Sequence[T], threaded: bool = True) 
 
     Work on small arrays should not be `threaded`: passing the interpreter lock would cost more.
     """
-    size = jobs() if threaded else 1
-    if size == 1 or len(items) < 2 or threading.current_thread().name.startswith(_PREFIX):
+    alone = not threaded or len(items) < 2 or threading.current_thread().name.startswith(_PREFIX)
+    if alone or (size := jobs()) == 1:
         for done, item in enumerate(items):
             advance(done, len(items))
             yield function(item)

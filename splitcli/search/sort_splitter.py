@@ -39,7 +39,8 @@ class SortSplitter:
             fetch = partial(_fetch, renumbering(chosen[some], len(totals)))
             node_rows, coded = self.nodes.node_rows.fold(fetch, _join, dataset.coded_rows)
             rows = node_rows.positions(sort_order(node_rows.node)[0])
-            run_all(list(self._tasks(chosen[some], classes[some], rows, coded)))
+            threaded = len(rows) * len(dataset.features) * classes[some][-1] > TASK_CELLS
+            run_all(list(self._tasks(chosen[some], classes[some], rows, coded)), threaded)
 
     def _tasks(
         self, chosen: Array, classes: Array, rows: Array, coded: CodedRows
