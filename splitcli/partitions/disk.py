@@ -52,7 +52,19 @@ class SpillFile:
     def load(self, position: int) -> Any:
         with self.path.open("rb") as file:
             data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-        skeleton, *buffers = (data[start:stop] for start, stop in self.spans[position])
+        return self._unpickled(position, data, 0)
+
+    def read(self, position: int) -> Any:
+        """A copy. For a small value this is quicker than `load`, and keeps no file open."""
+        first, last = self.spans[position][0][0], self.spans[position][-1][1]
+        with self.path.open("rb") as file:
+            file.seek(first)
+            file.readinto(data := bytearray(last - first))
+        return self._unpickled(position, memoryview(data), first)
+
+    def _unpickled(self, position: int, data: memoryview, offset: int) -> Any:
+        spans = self.spans[position]
+        skeleton, *buffers = (data[start - offset : stop - offset] for start, stop in spans)
         # Safe to unpickle: only this process can write to the folder.
         return pickle.loads(skeleton, buffers=buffers)
 
@@ -99,7 +111,7 @@ class OnDisk(Local[T]):
         *others: Partitions[Any],
     ) -> Partitions[V]:
         files = self._store(scatter, others)
-        return OnDisk(self.folder, count, lambda at: [file.load(at) for file in files]).map(gather)
+        return OnDisk(self.folder, count, lambda at: [file.read(at) for file in files]).map(gather)
 
     def _store(
         self, function: Callable[..., Sequence[Any]], others: Sequence[Partitions[Any]]

@@ -110,7 +110,10 @@ class ValueCounts:
     def of(
         cls, parts: Partitions[Any], keys: Callable[[Any], Array], missing_key: int | None
     ) -> ValueCounts:
-        ranges = by_value(parts, partial(_filled, keys, missing_key))
+        return cls.of_ranges(by_value(parts, partial(_filled, keys, missing_key)))
+
+    @classmethod
+    def of_ranges(cls, ranges: Partitions[ValueSums]) -> ValueCounts:
         return cls(ranges, np.array(ranges.fold(_size, joined)))
 
     @property

@@ -24,10 +24,12 @@ def test_a_gate_never_passes_by_accident(monkeypatch):
     assert refused(cli("check", TENNIS, "--baseline", saved("{", "baseline.json")), "damaged")
     assert refused(cli("check", TENNIS, "-t", "play", "--allow", "wnd"), '"wind"')
     monkeypatch.setattr(
-        "splitcli.checks.leakage.leave_one_out.LeaveOneOut.score", lambda *_: float("nan")
+        "splitcli.checks.leakage.leave_one_out.ColumnScores.score", lambda *_: float("nan")
     )
     assert refused(cli("check", TENNIS, "-t", "play"), "could not score")
-    monkeypatch.setattr("splitcli.checks.leakage.leave_one_out.LeaveOneOut.score", lambda *_: 1 / 0)
+    monkeypatch.setattr(
+        "splitcli.checks.leakage.leave_one_out.ColumnScores.score", lambda *_: 1 / 0
+    )
     assert cli("check", TENNIS, "-t", "play").status == 2
 
 

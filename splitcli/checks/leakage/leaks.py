@@ -11,7 +11,12 @@ from splitcli.checks.leakage.deduplicate import without_repeats
 from splitcli.checks.leakage.events import Events
 from splitcli.checks.leakage.formulas import find_formulas
 from splitcli.checks.leakage.leak import LEAK_LIMIT, NEAR_MISS, Leak, checked, limit_for, scored
-from splitcli.checks.leakage.leave_one_out import LeaveOneOut, Predictor, TargetEncoding
+from splitcli.checks.leakage.leave_one_out import (
+    ColumnScores,
+    LeaveOneOut,
+    Predictor,
+    TargetEncoding,
+)
 from splitcli.checks.leakage.luck import unless_luck
 from splitcli.checks.leakage.missingness import missing_branches, missingness_leaks
 from splitcli.checks.leakage.order import is_axis, order_of, sorts_sample
@@ -124,23 +129,24 @@ class _LeakScorer:
         yield self.labels.leak(feature, given)
         yield self._ordered_id(feature, given)
 
-    def _score(self, feature: Feature, ordered: bool) -> float:
+    def _scores(self, feature: Feature, ordered: bool) -> ColumnScores:
         predictor = Predictor(self.dataset.cells(feature), ordered, feature.missing_key)
-        return checked(feature, self.leave_one_out.score(predictor))
+        return ColumnScores(self.leave_one_out, predictor)
 
     def _predicts(self, feature: Feature, given: float | None) -> Leak | None:
-        dataset, score = self.dataset, self._score(feature, feature.ordered)
+        dataset, scores = self.dataset, self._scores(feature, feature.ordered)
+        score = checked(feature, scores.score())
         if score < (COPY_LIMIT if given is None else given) - NEAR_MISS:
             return None
-        values = ValueCounts.of(dataset.coded_rows, dataset.cells(feature), feature.missing_key)
+        values = scores.value_counts()
         usual = COPY_LIMIT if values.distinct <= dataset.classes else LEAK_LIMIT
         limit = limit_for(given, usual, self.effective_rows)
         adverb = "too well" if score >= limit else "nearly too well"
         leak = scored(feature, f"predicts {dataset.target.name} {adverb}", score, limit)
         many = values.distinct > max(MANY_LEVELS, 2 * dataset.classes)
-        return self._with_cause(leak, values) if leak and many else leak
+        return self._with_cause(leak, values, scores) if leak and many else leak
 
-    def _with_cause(self, leak: Leak, values: ValueCounts) -> Leak:
+    def _with_cause(self, leak: Leak, values: ValueCounts, scores: ColumnScores) -> Leak:
         """Tell a key and a time axis from a column that sorts or measures the target."""
         feature = leak.feature
         advice = "Remove it, or if it is a key, split by group so that each value stays on one side"
@@ -150,7 +156,7 @@ class _LeakScorer:
         order = order_of(self.dataset, self.sample, feature, self.pool)
         if order.sorts >= LEAK_LIMIT:
             return leak
-        if order.likeness < ALIKE or self._score(feature, False) >= FIXED:
+        if order.likeness < ALIKE or scores.score(by_neighbours=False) >= FIXED:
             return as_key
         if not is_axis(feature, values):
             return leak
@@ -187,7 +193,8 @@ class _LeakScorer:
     def _ordered_id(self, feature: Feature, given: float | None) -> Leak | None:
         if feature.level_count <= max(MANY_LEVELS, ID_SHARE * self.rows):
             return None
-        score, limit = self._score(feature, True), limit_for(given, ID_LIMIT, self.effective_rows)
+        score = checked(feature, self._scores(feature, True).score())
+        limit = limit_for(given, ID_LIMIT, self.effective_rows)
         if not self.dataset.classes:  # a heavy tail spoils the score, but not the ranks
             score = max(score, round(sorts_sample(self.dataset, self.sample, feature), 9))
         if score < limit:

@@ -7,13 +7,15 @@ outcome's squared error that this removes. There are no folds, bins or seeds.
 
 import math
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 
 from splitcli.dataset.dataset import CodedRows, Dataset
-from splitcli.partitions.base import added, joined
-from splitcli.table.value_counts import ValueSums, by_value
+from splitcli.partitions.base import Partitions, added, joined
+from splitcli.table.value_counts import ValueCounts, ValueSums, by_value
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
 
@@ -62,25 +64,53 @@ class LeaveOneOut:
         self.total_error = sum(self.coded_rows.fold(one.squared_error, added) for one in encodings)
 
     def score(self, predictor: Predictor) -> float:
-        if not self.total_error:
+        return ColumnScores(self, predictor).score()
+
+
+class ColumnScores:
+    """Summing by value sorts the column, so one column's questions share the sums. Only those of
+    the first encoding are kept, which bounds the memory; most targets have no other."""
+
+    def __init__(self, leave_one_out: LeaveOneOut, predictor: Predictor) -> None:
+        self.whole, self.predictor = leave_one_out, predictor
+
+    def score(self, by_neighbours: bool = True) -> float:
+        if not self.whole.total_error:
             return math.nan
+        predictor = replace(self.predictor, ordered=self.predictor.ordered and by_neighbours)
         score = self._share(predictor, 1)
         promising = predictor.ordered and score > PROMISING
         return max(score, self._share(predictor, WIDE_REACH)) if promising else score
 
-    def _share(self, predictor: Predictor, reach: int) -> float:
-        explained = sum(self._explained(predictor, reach, one) for one in self.encodings)
-        return float(explained / self.total_error)
+    def value_counts(self) -> ValueCounts:
+        return ValueCounts.of_ranges(self._first.view(partial(_without_missing, self.predictor)))
 
-    def _explained(self, predictor: Predictor, reach: int, encoding: TargetEncoding) -> float:
-        ranges = by_value(self.coded_rows, partial(encoding.values, predictor.keys))
+    @cached_property
+    def _first(self) -> Partitions[ValueSums]:
+        return self._by_value(self.whole.encodings[0])
+
+    def _by_value(self, encoding: TargetEncoding) -> Partitions[ValueSums]:
+        return by_value(self.whole.coded_rows, partial(encoding.values, self.predictor.keys))
+
+    def _share(self, predictor: Predictor, reach: int) -> float:
+        sums = chain([self._first], map(self._by_value, self.whole.encodings[1:]))
+        explained = sum(map(partial(self._explained, predictor, reach), sums))
+        return float(explained / self.whole.total_error)
+
+    def _explained(self, predictor: Predictor, reach: int, ranges: Partitions[ValueSums]) -> float:
         ends = ranges.fold(partial(_ends, predictor), joined)
         borders = ranges.from_values([_borders(ends, at) for at in range(len(ends))])
-        return ranges.fold(partial(_explained, predictor, self.weighted, reach), added, borders)
+        return ranges.fold(
+            partial(_explained, predictor, self.whole.weighted, reach), added, borders
+        )
 
 
 def _filled(predictor: Predictor, values: ValueSums) -> int:
     return len(values.keys) - int(len(values.keys) and values.keys[-1] == predictor.missing_key)
+
+
+def _without_missing(predictor: Predictor, values: ValueSums) -> ValueSums:
+    return values.take(slice(_filled(predictor, values)))
 
 
 def _table(values: ValueSums) -> Array:
@@ -90,7 +120,7 @@ def _table(values: ValueSums) -> Array:
 
 
 def _ends(predictor: Predictor, values: ValueSums) -> list[tuple[Array, Array]]:
-    filled = values.take(slice(_filled(predictor, values)))
+    filled = _without_missing(predictor, values)
     first, last = filled.take(slice(WIDE_REACH)), filled.take(slice(-WIDE_REACH, None))
     return [(_table(first), _table(last))]
 
