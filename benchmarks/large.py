@@ -1,4 +1,4 @@
-"""`tall` at 1, 10 and 30 million rows from disk, and what a tree level costs on a cluster.
+"""`tall` at 1, 10 and 30 million rows from disk, many levels by many classes, and a cluster.
 
     python benchmarks/large.py
 
@@ -6,26 +6,46 @@ It needs about 25 GB of free disk, 8 GB of memory to make the tables, and the da
 """
 
 import pickle
-import sys
+import random
+import shutil
 import time
 from collections import defaultdict
 
 from measure import SPLITCLI, WORK, print_table, run, table
 
 LIMIT = ["--memory-limit", "600MB"]
+LEVELS = [20_000, 100_000]
 
 
-def write_tripled(source, path):
-    """Three copies, told apart by their first column."""
-    import pyarrow.compute as pc
-    from pyarrow import csv
+def write_joined(path, *sources):
+    """Copies of one table would not do: each real column would be a key that `check` reports."""
+    with open(path, "wb") as joined:
+        for place, source in enumerate(sources):
+            with open(source, "rb") as file:
+                if place:
+                    file.readline()
+                shutil.copyfileobj(file, joined)
 
-    options = csv.WriteOptions(quoting_style="none")
-    with csv.CSVWriter(path, csv.open_csv(source).schema, write_options=options) as writer:
-        for copy in range(3):
-            for batch in csv.open_csv(source):
-                moved = pc.round(pc.add(batch[0], copy / 1000), 6)
-                writer.write(batch.set_column(0, batch.schema.field(0), moved))
+
+def write_crowded(path, levels, classes=1000):
+    """A column of many levels, which tells half the rows' class."""
+    draw = random.Random(0)
+    with open(path, "w") as file:
+        file.write("level,x,w,y\n")
+        for _ in range(5 * levels):
+            level = draw.randrange(levels)
+            label = draw.choice([level % classes, draw.randrange(classes)])
+            file.write(f"v{level},{draw.gauss():.3f},{draw.randint(1, 8) / 4},k{label}\n")
+
+
+def crowded_rows():
+    paths = [WORK / f"crowded-{levels}.csv" for levels in LEVELS]
+    for path, levels in zip(paths, LEVELS, strict=True):
+        write_crowded(path, levels)
+    jobs = ["rank", "rank --weight w", "rank --pairs", "tree --max-depth 3", "bins", "check"]
+    for job in [*jobs, "explain --feature level", "baseline", "report"]:
+        runs = [run(*SPLITCLI, *job.split(), path, "-t", "y", *LIMIT) for path in paths]
+        yield job, *(f"{one.seconds:.1f} s, {one.megabytes:.0f} MB" for one in runs)
 
 
 def disk_rows(tables):
@@ -75,13 +95,15 @@ def cluster_rows(path):
 
 
 def main():
-    tables = [table("tall"), table("tall", rows=10_000_000), WORK / "tall-tripled.csv"]
+    tables = [table("tall"), table("tall", rows=10_000_000), WORK / "tall-joined.csv"]
     if not tables[2].exists():
-        run(sys.executable, __file__, tables[1], draft := tables[2].with_suffix(".part"))
+        thirds = [table("tall", seed, 10_000_000) for seed in range(3)]
+        write_joined(draft := tables[2].with_suffix(".part"), *thirds)
         draft.rename(tables[2])
+    print_table(["1,000 classes", *(f"{levels:,} levels" for levels in LEVELS)], crowded_rows())
     print_table(["command", "1 million, in memory", "10 million", "30 million"], disk_rows(tables))
     print_table(["stage", "rounds", "MB sent", "MB received", "seconds"], cluster_rows(tables[1]))
 
 
 if __name__ == "__main__":
-    write_tripled(*sys.argv[1:]) if sys.argv[1:] else main()
+    main()

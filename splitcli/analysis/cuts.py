@@ -10,6 +10,7 @@ from splitcli.criteria.gain_ratio import split_information
 from splitcli.dataset.dataset import CodedRows, Dataset
 from splitcli.dataset.features import Feature
 from splitcli.errors import SplitError
+from splitcli.partitions.base import added
 from splitcli.results.split import Branch, Split, mean_impurity
 from splitcli.search.nodes import Frontier, NodeRows
 from splitcli.search.rules import cut_rules
@@ -42,6 +43,12 @@ class FeatureNode:
         dataset = self.dataset
         add_up = partial(_add_up, dataset.cells(self.feature), branch, count, dataset.classes)
         return self.root.node_rows.fold(add_up, NodeStats.merge, dataset.coded_rows)
+
+    def level_weights(self) -> Array:
+        """By code, with no table of levels by classes."""
+        dataset, feature = self.dataset, self.feature
+        add_up = partial(_weights, dataset.cells(feature), feature.missing_key + 1)
+        return self.root.node_rows.fold(add_up, added, dataset.coded_rows)
 
     def measure(self, rules: list[Rule]) -> Split | None:
         """None if one of the two rules has no rows."""
@@ -157,6 +164,12 @@ def _add_up(
 ) -> NodeStats:
     node = branch(root.of(cells(coded))).astype(np.intp)
     return NodeRows(root.rows, node).totals(coded, count, classes)
+
+
+def _weights(
+    cells: Callable[[CodedRows], Array], count: int, root: NodeRows, coded: CodedRows
+) -> Array:
+    return np.bincount(root.of(cells(coded)), root.outcome(coded)[1], count)
 
 
 def _distinct(cells: Callable[[CodedRows], Array], root: NodeRows, coded: CodedRows) -> Array:

@@ -1,6 +1,7 @@
 """One feature's split in full: the best or a chosen one, and how the alternatives compare."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -184,14 +185,17 @@ def _with_cuts(
 
 def _with_levels(explanation: Explanation, rows: FeatureNode) -> Explanation:
     dataset, feature = rows.dataset, rows.feature
-    totals = rows.totals(np.asarray, feature.missing_key + 1)
-    used = np.argsort(-totals.weight, kind="stable")[: np.count_nonzero(totals.rows)]
+    weights = rows.level_weights()
+    used = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
     codes = used[: MOST_THRESHOLDS if explanation.lists_all else LISTED_LEVELS]
+    places = np.full(len(weights), len(codes))  # The unlisted levels share one more.
+    places[codes] = np.arange(len(codes))
+    totals = rows.totals(partial(np.take, places), len(codes) + 1)
     rules = [
         Rule(feature.name, levels=(), missing=True)
         if code == feature.missing_key
         else Rule(feature.name, levels=(feature.levels[code].as_py(),))
         for code in codes.tolist()
     ]
-    levels = tuple(map(Branch, rules, dataset.summaries(totals.take(codes))))
+    levels = tuple(map(Branch, rules, dataset.summaries(totals.take(slice(-1)))))
     return replace(explanation, levels=levels, unlisted_levels=len(used) - len(codes))

@@ -10,15 +10,17 @@ import numpy as np
 
 from splitcli.binning import cells as passes
 from splitcli.binning.cells import Cells, Request
-from splitcli.binning.groups import best_groups, group_sums
+from splitcli.binning.groups import best_groups
 from splitcli.binning.intervals import EXACT_CELLS, best_intervals
 from splitcli.binning.objective import Objective
 from splitcli.chance.quantiles import quantile_codes
 from splitcli.dataset.features import Feature
 from splitcli.options import BinOptions, SplitOptions
 from splitcli.partitions.base import Partitions, merge_each
-from splitcli.partitions.threads import each
+from splitcli.partitions.threads import THREADED_ROWS, each
 from splitcli.results.split import Problem
+from splitcli.search.categorical.crowded import crowded, sparse_histogram
+from splitcli.search.categorical.level_sums import group_sums
 from splitcli.search.collector import Collector
 from splitcli.search.histogram.binning import KeyRanges, merge_ranges
 from splitcli.search.nodes import Frontier
@@ -78,24 +80,41 @@ class Binner:
         opened = min(rows * strata // 16, 2 * self.options.max_bins * passes.OPENED_CELLS)
         cells = np.minimum(dataset.level_counts + EXACT_CELLS, rows) * strata
         cells = (cells + dataset.wide * opened) * self.quantizer.statistic_count
-        for some in batches(cells[list(features)], BATCH_CELLS):
+        sparse = crowded(dataset, self.root.totals.rows, self.quantizer)
+        for index in filter(sparse.__getitem__, features):
+            yield [self._of_crowded(dataset.features[index])]
+        features = [index for index in features if not sparse[index]]
+        for some in batches(cells[features], BATCH_CELLS):
             yield self._batch(features[some])
+
+    def _of_crowded(self, feature: Feature) -> CodedBins:
+        root = np.zeros(1, np.intp)
+        codes, sums = sparse_histogram(self.dataset, feature, self.root, root, self.quantizer)
+        codes = codes.view(np.uint64)
+        # The cells need only their rows, to write the rules.
+        cells = Cells(codes, codes, codes, sums.rows[None, None])
+        objective = self._objective(group_sums(sums, np.zeros(len(codes), np.intp)))
+        bins, exact = best_groups(objective, sums)
+        return CodedBins(feature, cells, bins, objective, group_sums(sums, bins), exact)
 
     def _batch(self, indices: Sequence[int]) -> list[CodedBins]:
         dataset = self.dataset
         slots = dataset.slots[list(indices)].tolist()
         requests, fine = self._first_requests(indices, slots)
         cells = self._add_up(requests, *[self._quantiles] if any(fine) else [])
+        threaded = dataset.rows * len(indices) > THREADED_ROWS
         found = list(
             each(
                 lambda at: self._best(dataset.features[indices[at]], cells[at], not fine[at]),
                 range(len(cells)),
+                threaded,
             )
         )
         while waiting := [at for at, one in enumerate(found) if len(one.unsettled)]:
             finer = self._add_up([_opening(slots[at], found[at]) for at in waiting])
             pairs = [(found[at], cells) for at, cells in zip(waiting, finer, strict=True)]
-            for at, one in zip(waiting, each(lambda p: self._refined(*p), pairs), strict=True):
+            refined = each(lambda pair: self._refined(*pair), pairs, threaded)
+            for at, one in zip(waiting, refined, strict=True):
                 found[at] = one
         return found
 
@@ -143,10 +162,7 @@ class Binner:
         self, feature: Feature, cells: Cells, by_value: bool, known: Sequence[int] = ()
     ) -> CodedBins:
         sums = self.quantizer.sums(cells.stats)
-        total = sums.apply(partial(np.sum, axis=-1, keepdims=True))
-        scorer = self.collector.scorer(np.zeros(1, int), self.quantizer, total)
-        by_information = self.dataset.classes == 2
-        objective = Objective(scorer, self.options.max_bins, by_information, self._rate_factors)
+        objective = self._objective(sums.apply(partial(np.sum, axis=-1, keepdims=True)))
         bins, exact = np.zeros(len(cells.low), np.intp), by_value
         if not feature.ordered:
             bins, exact = best_groups(objective, sums)
@@ -156,6 +172,11 @@ class Binner:
             runs = Segments(np.diff(best.boundaries))
             bins[:filled], bins[filled:] = runs.owner, len(runs)
         return CodedBins(feature, cells, bins, objective, group_sums(sums, bins), exact)
+
+    def _objective(self, total: Stats) -> Objective:
+        scorer = self.collector.scorer(np.zeros(1, int), self.quantizer, total)
+        by_information = self.dataset.classes == 2
+        return Objective(scorer, self.options.max_bins, by_information, self._rate_factors)
 
     def _refined(self, old: CodedBins, finer: Cells) -> CodedBins:
         kept = np.delete(np.arange(len(old.bins)), old.unsettled)

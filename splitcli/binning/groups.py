@@ -10,6 +10,14 @@ import numpy as np
 from splitcli.binning.intervals import EXACT_CELLS, best_intervals
 from splitcli.binning.objective import Objective
 from splitcli.search.categorical.groupings import EXHAUSTIVE_LEVELS, LEADING_CLASSES, subset_sums
+from splitcli.search.categorical.level_sums import (
+    LevelSums,
+    blocks,
+    chosen_parts,
+    dense,
+    group_sums,
+    over_classes,
+)
 from splitcli.stats.fixed_point import Stats
 from splitcli.stats.ties import TIE
 from splitcli.util.arrays import Array
@@ -20,48 +28,56 @@ MOST_MOVES = 100
 POLISH_CELLS = 1 << 24
 
 
-def best_groups(objective: Objective, levels: Stats) -> tuple[Array, bool]:
+def best_groups(objective: Objective, levels: LevelSums) -> tuple[Array, bool]:
     """Each level's group, and whether no grouping is better."""
     count = len(levels.rows)
     if count <= EXHAUSTIVE_LEVELS:
-        return _every_grouping(objective, levels), True
-    orderable = len(levels.parts) == 1
+        return _every_grouping(objective, dense(levels)), True
+    orderable = len(objective.scorer.total.parts) == 1
     tried = EXACT_CELLS if orderable else HEURISTIC_CELLS
-    found = [(best_intervals(objective, levels.take(o), tried=tried), o) for o in _orders(levels)]
+    orders = _orders(objective, levels)
+    found = [(best_intervals(objective, levels.take(o), tried=tried), o) for o in orders]
     best, order = max(found, key=lambda pair: pair[0].score)
     groups = np.empty(count, np.intp)
     groups[order] = Segments(np.diff(best.boundaries)).owner
     if orderable and count <= tried:
         # With no limit on a bin, some runs of the levels in order of rate are the best groups.
         loose = objective.of_any_size()
-        unlimited = np.isfinite(loose.scores(levels)).all()
+        unlimited = np.isfinite(loose.scores(dense(levels))).all()
         if unlimited and best_intervals(loose, levels.take(order)).score <= best.score + TIE:
             return groups, True
     return _polished(objective, levels, groups), False
 
 
-def group_sums(cells: Stats, groups: Array) -> Stats:
-    order = groups.argsort(kind="stable")
-    return cells.take(order).apply(Segments.of(groups[order]).sum)
-
-
-def _orders(levels: Stats) -> Iterator[Array]:
+def _orders(objective: Objective, levels: LevelSums) -> Iterator[Array]:
     """By the rate of each leading class, and by the class that a level has most of."""
-    rates = levels.parts / levels.weight
-    for part in np.argsort(-levels.parts.sum(axis=1), kind="stable")[:LEADING_CLASSES]:
-        yield rates[part].argsort(kind="stable")
-    if len(rates) > 1:
-        yield np.lexsort((rates.max(axis=0), rates.argmax(axis=0)))
+    totals, count = objective.scorer.total.parts[:, 0], len(levels.rows)
+    for part in np.argsort(-totals, kind="stable")[:LEADING_CLASSES]:
+        yield (chosen_parts(levels, np.full(count, part)) / levels.weight).argsort(kind="stable")
+    if len(totals) > 1:
+        highest, commonest = np.zeros(count), np.zeros(count, np.intp)
+        for classes, some, _ in blocks(levels, objective.scorer):
+            rates = some.parts / some.weight
+            higher = rates.max(axis=0) > highest
+            highest[higher] = rates[:, higher].max(axis=0)
+            commonest[higher] = classes.start + rates[:, higher].argmax(axis=0)
+        yield np.lexsort((highest, commonest))
 
 
-def _polished(objective: Objective, levels: Stats, groups: Array) -> Array:
+def _rises(objective: Objective, levels: Stats, groups: Array) -> Array:
+    """(groups, levels): what moving the level to the group would gain."""
+    sums = group_sums(levels, groups)
+    now = objective.scores(sums)
+    rises = objective.scores(sums[:, None] + levels[None, :]) - now[:, None]
+    return rises + (objective.scores(sums.take(groups) - levels) - now[groups])
+
+
+def _polished(objective: Objective, levels: LevelSums, groups: Array) -> Array:
     """Move the one level that gains most to another group, while any does."""
     count, every = groups.max() + 1, np.arange(len(groups))
-    for _ in range(min(MOST_MOVES, POLISH_CELLS // (count * levels.parts.size)) * (count > 1)):
-        sums = group_sums(levels, groups)
-        now = objective.scores(sums)
-        rises = objective.scores(sums[:, None] + levels[None, :]) - now[:, None]
-        rises += objective.scores(sums.take(groups) - levels) - now[groups]
+    cells = count * len(groups) * len(objective.scorer.total.parts)
+    for _ in range(min(MOST_MOVES, POLISH_CELLS // cells) * (count > 1)):
+        rises = over_classes(_rises(*block, groups)[None] for block in objective.blocks(levels))
         rises[groups, every] = 0
         if rises.max() <= TIE:
             break

@@ -8,9 +8,11 @@ from itertools import islice
 import numpy as np
 
 from splitcli.binning.objective import Objective
+from splitcli.search.categorical.level_sums import LevelSums, SparseSums, dense
 from splitcli.stats.fixed_point import Stats
 from splitcli.stats.ties import TIE
 from splitcli.util.arrays import Array, batches
+from splitcli.util.segments import Segments
 from splitcli.util.structs import struct
 
 EXACT_CELLS = 1000
@@ -28,16 +30,35 @@ def running_sums(cells: Stats) -> Stats:
     return cells.apply(lambda sums: np.insert(sums, 0, 0, axis=-1).cumsum(axis=-1))
 
 
+class _Running:
+    """The sums of the cells before each boundary."""
+
+    def __init__(self, cells: LevelSums) -> None:
+        self.sums = cells if isinstance(cells, SparseSums) else running_sums(cells)
+        self.rows = np.r_[0, cells.rows.cumsum()]
+
+    def take(self, places: Array) -> Stats:
+        """`places` rise from the first boundary to the last."""
+        if isinstance(self.sums, Stats):
+            return self.sums.take(places)
+        runs = Segments(np.diff(places))
+        return running_sums(dense(self.sums.grouped(runs.owner, len(runs))))
+
+    def blocks(self, objective: Objective) -> Iterator[tuple[Objective, Stats]]:
+        for part, some in objective.blocks(self.sums):
+            yield part, some if isinstance(self.sums, Stats) else running_sums(some)
+
+
 def best_intervals(
     objective: Objective,
-    cells: Stats,
+    cells: LevelSums,
     monotone: bool = False,
     tried: int = EXACT_CELLS,
     known: Sequence[int] = (),
 ) -> Intervals:
     """Exact on up to `tried` cells. Of more, so many boundaries are tried with those `known`, and
     each cut is then settled among them all. Where no bins are allowed, all the cells are one."""
-    running, last = running_sums(cells), len(cells.rows)
+    running, last = _Running(cells), len(cells.rows)
     least = objective.scorer.min_leaf
     inner = np.flatnonzero((running.rows >= least) & (running.rows <= running.rows[-1] - least))
     if len(inner) <= tried:
@@ -51,7 +72,9 @@ def best_intervals(
             return best
 
 
-def _best_among(objective: Objective, running: Stats, places: Array, monotone: bool) -> Intervals:
+def _best_among(
+    objective: Objective, running: _Running, places: Array, monotone: bool
+) -> Intervals:
     least = objective.scorer.min_leaf
     some = running.take(places)
     scores = _of_every_bin(objective.scores, some, least)
@@ -122,20 +145,39 @@ def _monotone(scores: Array, rates: Array, direction: int) -> Iterator[Intervals
         yield Intervals(score, path[::-1], direction)
 
 
-def _moves(objective: Objective, running: Stats, found: Intervals) -> Array:
+def _sides(running: Stats, start: int, stop: int) -> tuple[Stats, Stats]:
+    """Of each cut from one boundary up to another."""
+    between = running[start:stop]
+    return between - running[start, None], running[stop, None] - between
+
+
+def _totals(objective: Objective, running: _Running, at: list[int]) -> list[Array]:
+    """For each cut, what its two bins would score at each place, with no limit on size."""
+    spans = list(zip(at, at[2:], strict=False))
+    totals = [np.zeros(stop - start) for start, stop in spans]
+    for loose, sums in running.blocks(objective.of_any_size()):
+        for total, span in zip(totals, spans, strict=True):
+            left, right = _sides(sums, *span)
+            total += loose.scores(left) + loose.scores(right)
+    return totals
+
+
+def _moves(objective: Objective, running: _Running, found: Intervals) -> Array:
     """The best boundary for each cut between its neighbours. As a smallest bin can pin a cut, also
     the best with no limit on size, and those that leave a smallest bin on either side of these."""
     at, direction, least = found.boundaries, found.direction, objective.scorer.min_leaf
     rates = direction * objective.rates(running.take(np.array(at)).apply(np.diff))
-    rates, loose, moves = np.r_[-np.inf, rates, np.inf], objective.of_any_size(), []
-    for cut in range(1, len(at) - 1):
+    rates, moves = np.r_[-np.inf, rates, np.inf], []
+
+    for cut, totals in enumerate(_totals(objective, running, at), 1):
         start, stop = at[cut - 1], at[cut + 1]
-        between = running[start:stop]
-        left, right = between - running[start, None], running[stop, None] - between
-        totals = loose.scores(left) + loose.scores(right)
-        allowed = np.minimum(left.rows, right.rows) >= least
+        rows = running.rows[start:stop]
+        allowed = np.minimum(rows - rows[0], running.rows[stop] - rows) >= least
         if direction:
-            low, high = (direction * objective.rates(side) for side in (left, right))
+            assert isinstance(running.sums, Stats)  # Only unordered cells are sparse.
+            low, high = (
+                direction * objective.rates(one) for one in _sides(running.sums, start, stop)
+            )
             allowed &= (rates[cut - 1] <= low) & (low <= high) & (high <= rates[cut + 2])
         moves += [start + totals.argmax(), start + np.where(allowed, totals, -np.inf).argmax()]
     rows = running.rows[moves]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from splitcli.search.categorical.level_sums import LevelSums, blocks
 from splitcli.search.scorer import Scorer
 from splitcli.stats.fixed_point import Stats
 from splitcli.util.arrays import Array
@@ -24,6 +26,11 @@ class Objective:
 
     def of_any_size(self) -> Objective:
         return replace(self, scorer=replace(self.scorer, min_leaf=1))
+
+    def blocks(self, sums: LevelSums) -> Iterator[tuple[Objective, Stats]]:
+        """Some classes at a time. Their scores add up to the whole."""
+        for _, some, scorer in blocks(sums, self.scorer):
+            yield replace(self, scorer=scorer), some
 
     def scores(self, bins: Stats) -> Array:
         """Of statistics of any shape, which may include empty bins."""

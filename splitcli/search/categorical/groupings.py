@@ -6,10 +6,19 @@ first level is always on the left. Among tied groupings, the left group that sor
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from splitcli.search.categorical.level_sums import (
+    LevelSums,
+    blocks,
+    chosen_parts,
+    dense,
+    flagged_sums,
+    over_classes,
+)
 from splitcli.search.scorer import Scorer
 from splitcli.search.thresholds import NO_CUT
 from splitcli.stats.fixed_point import Stats
@@ -30,7 +39,7 @@ _WORK_CELLS = 1 << 18
 @struct
 class LevelStats:
     segments: Segments
-    sums: Stats  # by level
+    sums: LevelSums
     scorer: Scorer  # by segment
 
     def only(self, chosen: Array) -> tuple[LevelStats, Array | slice]:
@@ -40,6 +49,27 @@ class LevelStats:
         cells, segments = np.flatnonzero(self.segments.repeat(chosen)), np.flatnonzero(chosen)
         kept = Segments(self.segments.lengths[segments])
         return LevelStats(kept, self.sums.take(cells), self.scorer.take(segments)), cells
+
+    def shares(self, measure: Callable[[Scorer, Stats], Array]) -> Array:
+        """By level: what `measure` finds in each block of classes, added up."""
+        return over_classes(
+            measure(scorer.apply(self.segments.repeat), sums)[None]
+            for _, sums, scorer in blocks(self.sums, self.scorer)
+        )
+
+    def allows(self, change: Callable[[Array], Array] = np.asarray) -> Array:
+        """By level: whether its sums, once changed, may be a branch. One part is enough to tell."""
+        scorer = replace(self.scorer, total=dense(self.scorer.total, slice(1)))
+        return scorer.apply(self.segments.repeat).allows(dense(self.sums, slice(1)).apply(change))
+
+    def profiles(self) -> Iterator[tuple[slice, Array]]:
+        """Some classes at a time, and their proportions in each level."""
+        for classes, sums, _ in blocks(self.sums, self.scorer):
+            yield classes, sums.parts / sums.weight
+
+    def rates(self, chosen: Array) -> Array:
+        """By level: the proportion of the class that is chosen for its segment."""
+        return chosen_parts(self.sums, self.segments.repeat(chosen)) / self.sums.weight
 
 
 @dataclass
@@ -61,8 +91,8 @@ class Grouping:
 
 def one_against_the_rest(levels: LevelStats) -> Grouping:
     """Here the single level is on the left, wherever it sorts."""
-    segments, scorer = levels.segments, levels.scorer.apply(levels.segments.repeat)
-    share = np.where(scorer.allows(levels.sums), scorer.share(levels.sums), NO_CUT)
+    segments = levels.segments
+    share = np.where(levels.allows(), levels.shares(Scorer.share), NO_CUT)
     best = segments.max(share)
     right = np.ones(len(share), int)
     right[segments.first(share >= segments.repeat(best - TIE))] = 0
@@ -77,11 +107,8 @@ def two_groups(levels: LevelStats) -> Grouping:
     orderable = np.count_nonzero(parts, axis=0) <= 2
     if orderable.any():
         some, cells = levels.only(orderable)
-        part = some.sums.parts[0]
-        if len(parts) > 1:
-            first = some.segments.repeat((some.scorer.total.parts > 0).argmax(axis=0))
-            part = some.sums.parts[first, np.arange(len(first))]
-        best.put(orderable, cells, _best_cut(some, part / some.sums.weight))
+        first = (some.scorer.total.parts > 0).argmax(axis=0)
+        best.put(orderable, cells, _best_cut(some, some.rates(first)))
     few = segments.lengths <= EXHAUSTIVE_LEVELS
     for count in np.unique(segments.lengths[few & ~best.exact]).tolist():
         chosen = (segments.lengths == count) & ~best.exact
@@ -95,11 +122,11 @@ def two_groups(levels: LevelStats) -> Grouping:
 
 def _best_cut(levels: LevelStats, ordering: Array) -> Grouping:
     """The best cut of the levels sorted by `ordering`; inexact if --min-leaf forbids the best."""
-    segments, scorer = levels.segments, levels.scorer.apply(levels.segments.repeat)
+    segments = levels.segments
     order = sort_segments(segments, float_keys(ordering)[None])[0][0]
-    left = levels.sums.take(order).apply(segments.running)
-    unlimited = scorer.share(left)
-    share = np.where(scorer.allows(left), unlimited, NO_CUT)
+    ordered = LevelStats(segments, levels.sums.take(order), levels.scorer)
+    unlimited = ordered.shares(lambda scorer, sums: scorer.share(sums.apply(segments.running)))
+    share = np.where(ordered.allows(segments.running), unlimited, NO_CUT)
     best = segments.max(share)
     tied = np.flatnonzero(share >= segments.repeat(best - TIE))
     if len(tied) > len(segments):
@@ -130,7 +157,7 @@ def _every_grouping(levels: LevelStats, count: int) -> Grouping:
     segments, subsets = len(levels.segments), 1 << (count - 1)
     members = np.arange(subsets, 2 * subsets)
     rank = _name_rank(members)
-    table = levels.sums.apply(lambda sums: sums.reshape(*sums.shape[:-1], segments, count))
+    table = dense(levels.sums).apply(lambda sums: sums.reshape(*sums.shape[:-1], segments, count))
     best, chosen = np.empty(segments), np.empty(segments, int)
     for some in batches(np.full(segments, subsets * len(table.parts)), _WORK_CELLS):
         left = table[some, :0:-1].apply(subset_sums) + table[some, :1]
@@ -154,8 +181,7 @@ def subset_sums(sums: Array) -> Array:
 def _heuristic(levels: LevelStats) -> Grouping:
     """Cut along the levels' main axis of variation and along each leading class, then polish."""
     segments, sums, total = levels.segments, levels.sums, levels.scorer.total
-    profiles = sums.parts / sums.weight
-    best = _best_cut(levels, _main_axis(levels, profiles))
+    best = _best_cut(levels, _main_axis(levels))
 
     def try_ordering(ordering: Array) -> bool:
         other = _best_cut(levels, ordering)
@@ -168,26 +194,31 @@ def _heuristic(levels: LevelStats) -> Grouping:
     classes = np.count_nonzero(total.parts, axis=0)
     for place, leading in enumerate(heaviest[: classes.max()]):
         leading = np.where(place < classes, leading, heaviest[0])
-        try_ordering(profiles[segments.repeat(leading), np.arange(len(best.right))])
+        try_ordering(levels.rates(leading))
     for _ in range(POLISH_ROUNDS):
-        right = sums.apply(lambda array: segments.sum(array * best.right))
+        right = flagged_sums(sums, segments, best.right)
         sides = [side.parts / np.maximum(side.weight, 1) for side in (right, total - right)]
         sides = list(map(levels.scorer.criterion.affinity, sides))
-        if not try_ordering((profiles * segments.repeat(sides[0] - sides[1])).sum(axis=0)):
+        axis = sides[0] - sides[1]
+        terms = (profiles * segments.repeat(axis[at]) for at, profiles in levels.profiles())
+        if not try_ordering(over_classes(terms)):
             break
     best.exact[:] = False
     return best
 
 
-def _main_axis(levels: LevelStats, profiles: Array) -> Array:
+def _main_axis(levels: LevelStats) -> Array:
     """Each level's position on the first principal axis of its segment, by power iteration."""
     segments, total = levels.segments, levels.scorer.total
-    centred = profiles - segments.repeat(total.parts / total.weight)
-    weighted = centred * (levels.sums.weight / segments.repeat(total.weight))
-    variances = segments.sum(weighted * centred)
-    position = centred[segments.repeat(variances.argmax(axis=0)), np.arange(centred.shape[1])]
+    mean, weight = total.parts / total.weight, levels.sums.weight / segments.repeat(total.weight)
+
+    def centred() -> Iterator[tuple[slice, Array]]:
+        return ((at, profiles - segments.repeat(mean[at])) for at, profiles in levels.profiles())
+
+    widest = np.vstack([segments.sum(one * weight * one) for _, one in centred()]).argmax(axis=0)
+    position = levels.rates(widest) - segments.repeat(mean[widest, np.arange(len(widest))])
     for _ in range(4):
-        axis = segments.sum(weighted * position)
+        axis = np.vstack([segments.sum(one * weight * position) for _, one in centred()])
         axis /= np.abs(axis).max(axis=0) + 1e-300
-        position = (centred * segments.repeat(axis)).sum(axis=0)
+        position = over_classes(one * segments.repeat(axis[at]) for at, one in centred())
     return position

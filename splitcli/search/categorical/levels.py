@@ -10,6 +10,7 @@ from splitcli.search.categorical.groupings import (
     one_against_the_rest,
     two_groups,
 )
+from splitcli.search.categorical.level_sums import LevelHistogram, SparseSums, level_sums
 from splitcli.search.categorical.reliability import Luck
 from splitcli.search.params import SearchParams
 from splitcli.search.scorer import Scorer
@@ -47,7 +48,7 @@ def split_levels(
     features: Array,
     nodes: Array,
     width: int,
-    histogram: tuple[Array, Array],
+    histogram: tuple[Array, LevelHistogram],
     quantizer: Quantizer,
     scorer: Scorer,
 ) -> LevelSplits:
@@ -57,7 +58,7 @@ def split_levels(
     segments = Segments.of(segment)
     which, node = np.divmod(segment[segments.starts], len(nodes))
     feature = features[which]
-    levels = LevelStats(segments, quantizer.sums(stats), scorer.take(node))
+    levels = LevelStats(segments, level_sums(quantizer, stats), scorer.take(node))
     listed, rows, corrected = segments, levels.sums.rows, params.corrected[feature]
     square_factor = quantizer.take(node).square_factor
     pooled, place = np.zeros(len(cells), bool), np.arange(len(cells))
@@ -66,14 +67,13 @@ def split_levels(
         pooled = Luck.of(levels, stats, square_factor).unreliable_levels & listed.repeat(corrected)
         pooled &= ~listed.repeat(few & listed.min(pooled))
         segments, stats, place = _as_one_level(listed, stats, pooled)
-        levels = LevelStats(segments, quantizer.sums(stats), levels.scorer)
+        levels = LevelStats(segments, level_sums(quantizer, stats), levels.scorer)
     sums = levels.sums
     best = Grouping.none(segments)
     factor, multiway = np.ones(len(segments)), params.multiway[feature]
     if multiway.any():
-        by_level = levels.scorer.apply(segments.repeat)
-        apart = segments.sum(by_level.branch_shares(sums))
-        multiway = multiway & segments.min(by_level.allows(sums))
+        apart = segments.sum(levels.shares(Scorer.branch_shares))
+        multiway = multiway & segments.min(levels.allows())
         multiway &= segments.lengths <= params.most_branches
         best.share = np.where(segments.lengths > 1, apart, NO_CUT)
         best.right = segments.position.copy()
@@ -109,12 +109,17 @@ def split_levels(
     )
 
 
-def _as_one_level(segments: Segments, stats: Array, pooled: Array) -> tuple[Segments, Array, Array]:
+def _as_one_level(
+    segments: Segments, stats: LevelHistogram, pooled: Array
+) -> tuple[Segments, LevelHistogram, Array]:
     """Each segment's pooled levels added into the first of them, and each level's new place."""
     own = np.arange(len(pooled))
     first = segments.min(np.where(pooled, own, len(pooled)))
     stand_in = np.where(pooled, segments.repeat(first), own)
     kept, has_pool = stand_in == own, first < len(pooled)
-    place, merged = (kept.cumsum() - 1)[stand_in], stats[..., kept]
+    place, fewer = (kept.cumsum() - 1)[stand_in], Segments.of(segments.owner[kept])
+    if isinstance(stats, SparseSums):
+        return fewer, stats.grouped(place, len(fewer.owner)), place
+    merged = stats[..., kept]
     merged[..., place[first[has_pool]]] = segments.sum(stats * pooled)[..., has_pool]
-    return Segments.of(segments.owner[kept]), merged, place
+    return fewer, merged, place

@@ -8,6 +8,12 @@ import numpy as np
 
 from splitcli.criteria.base import Task
 from splitcli.search.categorical.groupings import LevelStats
+from splitcli.search.categorical.level_sums import (
+    LevelHistogram,
+    LevelSums,
+    SparseSums,
+    flagged_sums,
+)
 from splitcli.search.scorer import Scorer
 from splitcli.stats.fixed_point import Stats
 from splitcli.stats.node_stats import NodeStats
@@ -34,7 +40,7 @@ class Luck:
     luck: Array
 
     @classmethod
-    def of(cls, found: LevelStats, stats: Array, square_factor: Array | None) -> Luck:
+    def of(cls, found: LevelStats, stats: LevelHistogram, square_factor: Array | None) -> Luck:
         segments, levels, scorer, squared_weights = (
             found.segments,
             found.sums,
@@ -42,13 +48,14 @@ class Luck:
             None,
         )
         if square_factor is not None:
-            squared_weights = stats[2] / segments.repeat(np.square(square_factor))
             if scorer.criterion.task is Task.CLASSIFICATION:
-                levels, squared_weights, scorer = _without_class_weights(
-                    segments, levels, stats, squared_weights, scorer
-                )
-            squared_weights = squared_weights.sum(axis=0) + 1e-100
-        shares = scorer.apply(segments.repeat).branch_shares(levels)
+                levels, squares, scorer = _without_class_weights(segments, stats, scorer)
+            else:
+                assert not isinstance(stats, SparseSums)
+                squares = stats[2].sum(axis=0)
+            squared_weights = squares / segments.repeat(np.square(square_factor)) + 1e-100
+        found = LevelStats(segments, levels, scorer)
+        shares = found.shares(Scorer.branch_shares)
         weight, total = levels.weight.astype(float), scorer.total.weight.astype(float)
         # Unequal weights make a sample act like a smaller one.
         sizes, size = weight, total
@@ -64,7 +71,7 @@ class Luck:
         classes = np.maximum(np.count_nonzero(scorer.total.parts, axis=0), 2)
         freedom = np.maximum((segments.lengths - 1) * (classes - 1), 1)
         luck *= 1 + (1 - luck) * np.sqrt(2 / freedom)
-        return cls(LevelStats(segments, levels, scorer), shares, hidden, segments.sum(shares), luck)
+        return cls(found, shares, hidden, segments.sum(shares), luck)
 
     @property
     def reliability(self) -> Array:
@@ -84,7 +91,7 @@ class Luck:
             return segments.sum(array * ordinary)
 
         # How they differ from each other; that all differ from one great level says nothing.
-        together = sums.apply(among_ordinary)
+        together = flagged_sums(sums, segments, ordinary)
         weight = np.maximum(together.weight, 1)
         luck = self.luck * among_ordinary(self.level_luck) / segments.sum(self.level_luck)
         apart = among_ordinary(self.level_share) - scorer.branch_shares(
@@ -94,17 +101,25 @@ class Luck:
 
 
 def _without_class_weights(
-    segments: Segments, levels: Stats, stats: Array, squared_weights: Array, scorer: Scorer
-) -> tuple[Stats, Array, Scorer]:
+    segments: Segments, stats: LevelHistogram, scorer: Scorer
+) -> tuple[LevelSums, Array, Scorer]:
     """Give every class the same mean weight. Weights that balance the classes make a few rare
-    rows look like many, which says nothing about the column."""
-    evening = segments.repeat(segments.sum(stats[0]) / np.maximum(segments.sum(stats[1]), 1))
-    classes = stats[1] * evening
-    levels = Stats(levels.rows, classes.sum(axis=0), classes[: len(levels.parts)])
-    total = levels.apply(segments.sum)
-    impurity = scorer.criterion.impurity(NodeStats.of_counts(segments.sum(classes)))
-    return (
-        levels,
-        squared_weights * np.square(evening),
-        replace(scorer, total=total, unit=1 / impurity),
-    )
+    rows look like many, which says nothing about the column. Also gives each level's squares."""
+    levels: LevelSums
+    if isinstance(stats, SparseSums):
+        whole = stats.grouped(segments.owner, len(segments))
+        rows, weights = whole.spread(0), whole.spread(1)
+        evening = rows / np.maximum(weights, 1)
+        factors = evening[whole.stratum, whole.level] ** np.arange(3)[:, None]
+        levels = replace(stats, amounts=stats.amounts * factors)
+        squares = levels.by_level(2)
+    else:
+        rows, weights = segments.sum(stats[:2])
+        evening = segments.repeat(rows / np.maximum(weights, 1))
+        classes, parts = stats[1] * evening, len(scorer.total.parts)
+        levels = Stats(stats[0].sum(axis=0), classes.sum(axis=0), classes[:parts])
+        squares = (stats[2] * np.square(evening)).sum(axis=0)
+    total = flagged_sums(levels, segments, np.ones(len(squares), bool))
+    # Evened out, a class weighs as much as it has rows.
+    impurity = scorer.criterion.impurity(NodeStats.of_counts(rows.astype(float)))
+    return levels, squares, replace(scorer, total=total, unit=1 / impurity)

@@ -155,7 +155,9 @@ class BinBounds:
         numbering[row * width + position] = np.arange(len(row))
         request = replace(request, opened=(*request.opened, numbering))
         rows = int(self.own.rows[row, position].sum())
-        if rows > max(FETCH_ROWS, FETCH_ROWS_PER_BIN * len(row)):
+        # With many classes, the sums of narrower bins would be larger than the rows.
+        per_bin = FETCH_ROWS_PER_BIN * max(1, self.context.quantizer.strata // 24)
+        if rows > max(FETCH_ROWS, per_bin * len(row)):
             low, high = (
                 np.broadcast_to(keys, hopeful.shape)[row, position]
                 for keys in (self.ranges.low, self.ranges.high)

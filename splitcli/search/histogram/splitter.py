@@ -7,6 +7,7 @@ import numpy as np
 
 from splitcli.partitions.base import merge_each
 from splitcli.partitions.threads import each, run_all
+from splitcli.search.categorical.crowded import split_crowded
 from splitcli.search.categorical.levels import split_levels
 from splitcli.search.collector import Collector
 from splitcli.search.histogram.binning import BinnedData, KeyRanges
@@ -56,14 +57,16 @@ class HistogramSplitter:
 
     def run(self) -> ParentHistograms | None:
         """Search the nodes. Return their histograms, if those are small enough to keep."""
-        features = np.flatnonzero(self.found.params.searched).tolist()
+        sparse = split_crowded(self.found, self.nodes, self.chosen, self.quantizer)
+        features = np.flatnonzero(self.found.params.searched & ~sparse).tolist()
         specs = {feature: self._spec(feature) for feature in features}
         # What is not binned goes first: its scores close bins, and need no second round.
         features.sort(key=lambda feature: (specs[feature].binned, specs[feature].width))
-        cells = np.array([specs[feature].width for feature in features]) * len(self.chosen)
+        cells = np.array([specs[feature].width for feature in features], int) * len(self.chosen)
         cells = np.minimum(cells, self.totals.rows.sum())
         cells *= self.quantizer.strata * self.quantizer.statistic_count
         keep = cells.sum() <= 2 * HISTOGRAM_CELLS and not any(s.sparse for s in specs.values())
+        keep = keep and not sparse.any()
         stats: dict[int, Array] = {}
         for some in batches(cells, HISTOGRAM_CELLS):
             asked, threaded = features[some], cells[some].mean() > THREADED_CELLS
@@ -82,7 +85,8 @@ class HistogramSplitter:
         dataset, slot = self.dataset, int(self.dataset.slots[feature])
         if dataset.wide[feature]:
             bins = self.binned.bins[slot]
-            shift = bins.shift_for(bins_wanted(self.found.params, self.totals.rows).mean())
+            wanted = bins_wanted(self.found.params, self.totals.rows).mean()
+            shift = bins.shift_for(min(wanted, HISTOGRAM_CELLS / 2 / self.quantizer.strata))
             if self.siblings:
                 shift = max(shift, self.siblings.histograms.specs[feature].shift)
             return HistogramSpec(slot, True, (bins.missing_bin >> shift) + 1, shift)
