@@ -1,6 +1,7 @@
 """Digits that a float would lose."""
 
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -39,13 +40,14 @@ def loses_digits(cells: pa.Array, numbers: pa.Array) -> bool:
 
     A float is within a few units of the last place of its text, so the last digits settle it.
     """
-    long = pc.greater_equal(pc.binary_length(cells), SHORTEST_WIDE)
-    if not pc.any(long).as_py():
+    lengths = np.diff(offsets_and_bytes(cells)[0])
+    if not len(long := np.flatnonzero(lengths >= SHORTEST_WIDE)):
         return False
-    places, written = _last_digits(pc.ascii_lower(cells.filter(long)))
+    places, written = _last_digits(cells, long)
     if abs(places).max() > _MOST_PLACES:
         return True
-    rounded, rest = _shifted(abs(numbers.filter(long).to_numpy()), places.astype(int))
+    values = numbers.to_numpy(zero_copy_only=False)[long]
+    rounded, rest = _shifted(abs(values), places.astype(int))
     if not (rounded < 2.0**64).all():
         return True
     whole = rounded.astype(np.uint64)
@@ -54,20 +56,38 @@ def loses_digits(cells: pa.Array, numbers: pa.Array) -> bool:
     return bool(((abs(error) > 0.501) & (rounded >= 10.0 ** (SHORTEST_WIDE - 1))).any())
 
 
-def _last_digits(cells: pa.Array) -> tuple[Array, Array]:
-    """Each number's decimal places, and its last four digits."""
+def _last_digits(cells: pa.Array, rows: Array) -> tuple[Array, Array]:
+    """The decimal places of these numbers, and their last four digits."""
     offsets, data = offsets_and_bytes(cells)
-    point, power = (pc.find_substring(cells, mark).to_numpy() for mark in ".e")
-    end = np.where(power < 0, np.diff(offsets), power)
+    stop = offsets[1:][rows]
+    point, power = (_find(marks, offsets)[rows] for marks in (data == ord("."), data > ord("9")))
+    end = np.where(power < 0, stop, power)
     places = np.where(point < 0, 0.0, end - point - 1)
     if (powered := power >= 0).any():
-        exponents = pc.list_element(pc.split_pattern(cells.filter(powered), "e"), 1)
-        places[powered] -= exponents.cast(pa.float64()).to_numpy()
-    digits = np.zeros(len(cells))
-    for back in range(4):
-        at = end - 1 - back
-        digits += (data.take(offsets[:-1] + at - (at <= point), mode="clip") & 15) * 10.0**back
+        parts = pc.split_pattern(pc.ascii_lower(cells.take(rows[powered])), "e")
+        places[powered] -= pc.list_element(parts, 1).cast(pa.float64()).to_numpy()
+    digits = np.zeros(len(rows), np.int16)
+    for back in range(4, 0, -1):
+        at = end - back
+        digits = digits * 10 + (data.take(at - (at <= point), mode="clip") & 15)
     return places, digits
+
+
+def _find(marks: Array, offsets: Array) -> Array:
+    """Where each cell's one marked byte is, or -1."""
+    found = np.flatnonzero(marks[offsets[0] :]) + offsets[0]
+    if len(found) == len(offsets) - 1 and ((offsets[:-1] <= found) & (found < offsets[1:])).all():
+        return found
+    places = np.full(len(offsets) - 1, -1)
+    places[offsets.searchsorted(found, "right") - 1] = found
+    return places
+
+
+@cache
+def _power_of_ten(place: int) -> tuple[float, float]:
+    """As a float, and what that rounds away."""
+    exact = Fraction(10) ** place
+    return float(exact), float(exact - Fraction(float(exact)))
 
 
 def _shifted(numbers: Array, places: Array) -> tuple[Array, Array]:
@@ -77,8 +97,7 @@ def _shifted(numbers: Array, places: Array) -> tuple[Array, Array]:
         spread = values * (2.0**27 + 1)
         return (high := spread - (spread - values)), values - high
 
-    exact = [Fraction(10) ** place for place in range(places.min(), places.max() + 1)]
-    tens = np.array([(float(ten), float(ten - Fraction(float(ten)))) for ten in exact])
+    tens = np.array(list(map(_power_of_ten, range(places.min(), places.max() + 1))))
     ten, ten_rest = tens.T.take(places - places.min(), axis=1)
     with np.errstate(over="ignore", invalid="ignore"):
         (a, b), (c, d), rounded = halves(numbers), halves(ten), numbers * ten

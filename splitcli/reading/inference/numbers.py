@@ -112,7 +112,7 @@ def _cast(cells: pa.Array, decimal: str | None) -> pa.Array | None:
         return None
     low, high = data.min(), data.max()
     # Arrow is slow to fail, and would take hexadecimal, so the bytes are checked first.
-    if low < ord("+") or (high > ord("9") and data.tobytes().translate(None, b"0123456789+-.,eE")):
+    if low < ord("+") or (high > ord("9") and ((data > ord("9")) & (data | 32 != ord("e"))).any()):
         return None
     whole = high <= ord("9") and (low >= ord("0") or not ((data | 2) == ord(".")).any())
     if whole:
