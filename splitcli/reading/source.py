@@ -69,7 +69,10 @@ class Source:
         size = 1 << 12
         while size < 16 * MAX_LINE_BYTES:
             data = self.read(offset, offset + min(size, MAX_LINE_BYTES + 2))
-            found, ended = LINE_END.search(data), offset + len(data) >= self.size
+            # In a long line, `find` is many times quicker than the pattern.
+            first = min((at for at in map(data.find, b"\r\n") if at >= 0), default=len(data))
+            found = LINE_END.match(data, first)
+            ended = offset + len(data) >= self.size
             if found and (found.end() < len(data) or ended):
                 return offset + found.end()
             if ended:

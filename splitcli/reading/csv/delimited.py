@@ -10,7 +10,12 @@ from splitcli.partitions.base import InMemory
 from splitcli.partitions.runtime import Runtime
 from splitcli.reading.csv.body import SAMPLED_COLUMNS, Body
 from splitcli.reading.csv.cells import CsvLayout, TextPiece, decoded
-from splitcli.reading.csv.dialect import choose_dialect, declared_separator, quotes_all_text
+from splitcli.reading.csv.dialect import (
+    choose_dialect,
+    declared_separator,
+    fewest_columns,
+    quotes_all_text,
+)
 from splitcli.reading.csv.footer import add_up, find_notes, last_summaries
 from splitcli.reading.csv.heading import Heading, find_heading, is_table
 from splitcli.reading.csv.quoting import Dialect
@@ -18,7 +23,7 @@ from splitcli.reading.csv.records import Record, after_gaps, head_lines, split_r
 from splitcli.reading.csv.scanning import Scan, scan_file
 from splitcli.reading.inference.markers import MARKERS
 from splitcli.reading.inference.numbers import bare_decimals, decimal_votes
-from splitcli.reading.limits import MAX_COLUMNS
+from splitcli.reading.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from splitcli.reading.pieces import OpenedFile, Piece, column_name
 from splitcli.reading.source import (
     DETECTION_BYTES,
@@ -136,6 +141,8 @@ def _beginning(source: Source, options: ReadOptions) -> tuple[int, list[bytes], 
         raise SplitError(f"{source.name} is empty. {hint}")
     if not sep and _OTHER_FORMAT.match(sample):
         raise SplitError(f"{source.name} looks like JSON or HTML. Save it as CSV, or give --sep.")
+    if max(map(len, lines)) > MAX_CELL_BYTES:  # Too long for one cell, and slow to split.
+        _check_width(source, fewest_columns(lines, sep or declared))
     return start, lines, choose_dialect(lines, sep or declared)
 
 
@@ -159,11 +166,7 @@ def _heading(source: Source, records: list[Record], encoding: str, options: Read
     if all(record.is_gap for record in records):
         raise SplitError(f"{source.name} starts with nothing but empty cells. Try --skip.")
     heading = find_heading(records, options.header, options.skip is not None)
-    if (columns := len(heading.names)) > MAX_COLUMNS:
-        raise SplitError(
-            f"{source.name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
-            "Split it, or check --sep."
-        )
+    _check_width(source, columns := len(heading.names))
     if heading.header:  # Its bytes must be valid too.
         decoded(source, heading.header.start, heading.header.stop, encoding)
     if is_table(heading.above):
@@ -179,6 +182,14 @@ def _heading(source: Source, records: list[Record], encoding: str, options: Read
             f"--no-header --skip {source.line_at(row.start) - 1}.",
         )
     return heading
+
+
+def _check_width(source: Source, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise SplitError(
+            f"{source.name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Split it, or check --sep."
+        )
 
 
 def _body_start(heading: Heading, records: list[Record]) -> int:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from splitcli.reading.csv.body import Body, is_word
 from splitcli.reading.csv.quoting import QUOTED, Dialect
 from splitcli.reading.csv.records import Record, split_records, usual_width
@@ -56,6 +58,18 @@ def choose_dialect(lines: list[bytes], sep: str | None) -> Dialect:
         return best.dialect
     whole = (mark for mark in ",;\t|" if usual_width(_filled(lines, Dialect(mark)))[0] == 1)
     return Dialect(next(whole, best.dialect.sep))
+
+
+def fewest_columns(lines: list[bytes], sep: str | None) -> int:
+    """In the longest line, under any separator that it has outside quotes."""
+    text = np.frombuffer(max(lines, key=len), np.uint8)
+    bare = ~np.logical_xor.accumulate(text == ord('"'))
+    counts = []
+    for mark in sep or "\t;|, ":
+        found = bare & (text == ord(mark))
+        # A run of blanks may be one separator.
+        counts.append(int(np.count_nonzero(found[1:] > found[:-1] if mark.isspace() else found)))
+    return min(filter(None, counts), default=0) + 1
 
 
 def _filled(lines: list[bytes], dialect: Dialect) -> list[Record]:
