@@ -40,6 +40,8 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing pandas makes many objects and no garbage.
     gc.set_threshold(200_000, 20, 100)
+    # Once glibc has freed a block this large, it reuses smaller ones and does not map each anew.
+    bytes(1 << 24)
     # Under PYTHONUNBUFFERED, a write may take only part of its bytes and raise nothing.
     if (out := sys.stdout) is not None and isinstance(out.buffer, io.RawIOBase):
         sys.stdout = open(out.fileno(), "w", 1, out.encoding, out.errors, closefd=False)  # noqa: SIM115
