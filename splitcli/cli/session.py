@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +31,19 @@ _PIECES_AT_ONCE = 2000
 def require_target(splitting: SplitOptions) -> None:
     if splitting.target is None:
         raise SplitError("no target. Name the column to predict with --target.")
+
+
+@contextmanager
+def _importing(*modules: str) -> Iterator[None]:
+    """On another thread meanwhile, as an import uses only one core."""
+    usual = sys.getswitchinterval()
+    # An import never gives up the interpreter lock unasked, and a parser needs it often.
+    sys.setswitchinterval(usual / 10)
+    with ThreadPoolExecutor(1) as pool:
+        for module in modules:  # One that fails does so again where it is needed.
+            pool.submit(import_module, module)
+        pool.submit(sys.setswitchinterval, usual)
+        yield
 
 
 class Session:
@@ -73,7 +89,8 @@ class Session:
         # Arrow's default allocator holds on to about 50 MB more while a large file is parsed.
         if "jemalloc" in pyarrow.supported_memory_backends():
             pyarrow.set_memory_pool(pyarrow.jemalloc_memory_pool())
-        table = read_files(files, self.reading, self.runtime, expected)
+        with _importing("pandas", "splitcli.api"):
+            table = read_files(files, self.reading, self.runtime, expected)
         self.note(table.notes)
         return replace(table, single_use=once)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from functools import partial
 from itertools import compress, count
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -18,7 +18,6 @@ from splitcli.partitions.runtime import Runtime
 from splitcli.partitions.threads import stage
 from splitcli.reading.inference.artefacts import real_columns
 from splitcli.reading.inference.evidence import DAY_FIRST, MONTH_FIRST, Evidence, TableEvidence
-from splitcli.reading.inference.frames import FrameBuilder
 from splitcli.reading.inference.kinds import Decision, KindInference
 from splitcli.reading.inference.levels import LevelInference
 from splitcli.reading.inference.markers import SURE_MARKERS
@@ -28,11 +27,13 @@ from splitcli.reading.opening import open_files
 from splitcli.reading.planning import plan
 from splitcli.table.columns import Kind
 from splitcli.table.conventions import NO_CONVENTIONS, Conventions, Mending
-from splitcli.table.table import Table
 from splitcli.util.files import PathLike
 from splitcli.util.names import find_names, matches, unique_names
 from splitcli.util.structs import struct
 from splitcli.util.text import counted, quoted
+
+if TYPE_CHECKING:
+    from splitcli.table.table import Table
 
 Levels = Mapping[str, Collection[str]]
 T = TypeVar("T")
@@ -112,6 +113,11 @@ def read_files(
     markers = _markers(evidence, decisions)
     levels = _level_inference(names, evidence, markers, forced, expected)
     decisions = levels.settled(decisions, untyped)
+
+    # Only now, so that a command can parse while pandas loads.
+    from splitcli.reading.inference.frames import FrameBuilder
+    from splitcli.table.table import Table
+
     builder = FrameBuilder({at: decisions[at] for at in kept}, parsing.na)
     mended = {names[at]: mending_of(evidence.columns[at], decisions[at], parsing.na) for at in kept}
     cells = {

@@ -5,16 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from splitcli.util.arrays import Array, Rows
 from splitcli.util.structs import struct
 from splitcli.util.text import number_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Kind(StrEnum):
@@ -55,6 +57,8 @@ class Column:
 
     def as_levels(self) -> Column:
         """The same cells as categories, each named as it prints."""
+        import pandas as pd
+
         if self.kind is Kind.CATEGORICAL:
             return self
         codes = np.full(len(self), -1)
@@ -64,19 +68,21 @@ class Column:
         return _categorical(codes, [number_text(value) for value in distinct.tolist()])
 
 
-def column_of(series: pd.Series) -> Column:
+def column_of(series: Any) -> Column:
+    """Of a Series, or of an array that the reader made."""
+    import pandas as pd
+
     series = series.sparse.to_dense() if isinstance(series.dtype, pd.SparseDtype) else series
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categories(series.array.codes, dtype.categories)
     if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
-        values = series.to_numpy()
+        values = series if isinstance(series, np.ndarray) else series.to_numpy()
         missing = np.isnan(values) if dtype.kind == "f" else np.zeros(len(values), bool)
         return _numeric(values, missing)
     try:
-        cells = pa.array(
-            series.array if isinstance(dtype, pd.ArrowDtype) else series, from_pandas=True
-        )
+        is_wrapped = isinstance(dtype, pd.ArrowDtype) and isinstance(series, pd.Series)
+        cells = pa.array(series.array if is_wrapped else series, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         return _as_text(series)
     return _from_arrow(contiguous(cells)) or _as_text(series)
@@ -88,9 +94,12 @@ def contiguous(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
-def _as_text(series: pd.Series) -> Column:
+def _as_text(series: Any) -> Column:
     """Mixed objects, periods, lists and the like are told apart by how they print."""
-    return _categorical(*pd.factorize(series.astype(object).map(_encodable, na_action="ignore")))
+    import pandas as pd
+
+    texts = pd.Series(series).astype(object).map(_encodable, na_action="ignore")
+    return _categorical(*pd.factorize(texts))
 
 
 def _encodable(value: object) -> str:
@@ -144,6 +153,8 @@ def _typed(kind: Kind, values: Array, missing: Array) -> Column:
 
 
 def _from_categories(codes: Array, categories: pd.Index) -> Column:
+    import pandas as pd
+
     if categories.inferred_type == "string":
         return _categorical(codes, categories)
     level_type = {"b": bool, "i": int, "u": int, "f": float}.get(categories.dtype.kind, str)

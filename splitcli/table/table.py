@@ -1,4 +1,4 @@
-"""A table as every command sees it: named columns, in partitions that are pandas frames."""
+"""A table as every command sees it: named columns, in partitions."""
 
 from __future__ import annotations
 
@@ -26,9 +26,20 @@ Columns = dict[str, Column]
 
 
 @struct
+class Arrays:
+    """A frame's columns without the frame, which is slow to build and take apart if it is wide."""
+
+    rows: int
+    columns: list[Any]
+
+    def __len__(self) -> int:
+        return self.rows
+
+
+@struct
 class Table:
     names: list[str]
-    frames: Partitions[pd.DataFrame]
+    parts: Partitions[pd.DataFrame | Arrays]
     source: str = "the table"
     notes: list[str] = field(default_factory=list)
     reading: dict[str, Any] = field(default_factory=dict)
@@ -86,7 +97,11 @@ class Table:
 
     @property
     def rows(self) -> int:
-        return self.frames.fold(len, added)
+        return self.parts.fold(len, added)
+
+    @property
+    def frames(self) -> Partitions[pd.DataFrame]:
+        return self.parts.view(_as_frame)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -101,11 +116,11 @@ class Table:
     def release(self) -> None:
         """Give up the frames, if this table was read for a single use."""
         if self.single_use:
-            self.frames.release()
+            self.parts.release()
 
     def columns(self, names: Sequence[str]) -> Partitions[Columns]:
         wanted = {self.positions[name]: name for name in names}
-        parts = self.frames.view(partial(columns_of, wanted))
+        parts = self.parts.view(partial(columns_of, wanted))
         if not (parts.in_memory and len(parts) == 1 and names):
             return parts
         # A whole frame is typed before it is cut, so that its pieces agree on every kind.
@@ -118,12 +133,15 @@ class Table:
         return InMemory([take_rows(whole, cut) for cut in cuts])
 
 
-def columns_of(wanted: dict[int, str], frame: pd.DataFrame) -> Columns:
-    return {
-        wanted[position]: column_of(series)
-        for position, (_, series) in enumerate(frame.items())
-        if position in wanted
-    }
+def _as_frame(part: pd.DataFrame | Arrays) -> pd.DataFrame:
+    if not isinstance(part, Arrays):
+        return part
+    return pd.DataFrame(dict(enumerate(part.columns)), index=pd.RangeIndex(part.rows), copy=False)
+
+
+def columns_of(wanted: dict[int, str], part: pd.DataFrame | Arrays) -> Columns:
+    every = part.columns if isinstance(part, Arrays) else (series for _, series in part.items())
+    return {wanted[at]: column_of(cells) for at, cells in enumerate(every) if at in wanted}
 
 
 def take_rows(columns: Columns, rows: Rows) -> Columns:

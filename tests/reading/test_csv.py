@@ -167,3 +167,30 @@ def test_a_long_cell_is_read_and_the_csv_modules_limit_is_left_as_it_was():
     limit = csv.field_size_limit()
     frame = splitcli.read_table(saved(f'a,b\n"{"x" * (limit + 1)}",1\ny,2\n'))
     assert len(frame["a"][0]) == limit + 1 and csv.field_size_limit() == limit < 10**6
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("odd", ["2.5,a", ",a", "NaN,a", "2.5", "2.5," + "a" * 300, '2.5,"a\nb"'])
+def test_the_size_of_a_block_changes_no_cell(monkeypatch, end, odd):
+    rows = [f"{at}.25,level{at % 7}" for at in range(100)]
+    content = end.join(["x,y", *rows, odd, *rows])
+    whole = cells(content)
+    monkeypatch.setattr("splitcli.reading.csv.cells._BLOCK_BYTES_PER_COLUMN", 1)
+    for size in range(60, 70):
+        monkeypatch.setattr("splitcli.reading.csv.cells._BLOCK_BYTES", size)
+        assert cells(content) == whole
+    assert len(whole["x"]) == 201
+
+
+def test_a_huge_line_of_separators_is_refused_before_it_is_split(monkeypatch):
+    monkeypatch.delattr("splitcli.reading.csv.delimited.choose_dialect")
+    assert refused(cli("inspect", saved("," * 11_000_000)), "table.csv", "11,000,001 columns")
+
+
+@pytest.mark.parametrize("line", ['"{0}","{0}"', "{0}\t{0}"])
+def test_commas_within_huge_cells_are_not_columns(monkeypatch, line):
+    monkeypatch.setattr("splitcli.reading.csv.delimited.MAX_CELL_BYTES", 100)
+    monkeypatch.setattr("splitcli.reading.csv.delimited.MAX_COLUMNS", 10)
+    text = "a," * 40 + "a"
+    content = "\n".join(line.format(cell) for cell in ("x", text, "b", "c"))
+    assert list(cells(content, header=True).values()) == [[text, "b", "c"]] * 2

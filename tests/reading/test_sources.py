@@ -1,6 +1,8 @@
 import gzip
 import os
 import random
+import subprocess
+import sys
 import threading
 
 import openpyxl
@@ -83,3 +85,8 @@ def test_an_endless_binary_stream_is_refused_at_its_start():
     with pytest.raises(splitcli.SplitError, match="binary"):
         spooled("a pipe", chunks, Runtime())
     assert len(list(chunks)) == 2
+
+
+def test_the_reader_loads_without_pandas_so_that_it_can_parse_meanwhile():
+    code = "import sys, splitcli.reading.reader; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -47,11 +47,13 @@ def command(
             "Use --format json or markdown."
         )
 
-    from splitcli import api
-    from splitcli.render.views.ranking import Comparison
-
     with session.working():
         table = session.read(files, once=len(asked) == 1)
+
+        # Not before, as the files are read while these load.
+        from splitcli import api
+        from splitcli.render.views.ranking import Comparison
+
         rankings = [
             api.rank(table, pairs=bool(pairs) and splitting is asked[0], **splitting.keywords())
             for splitting in asked

@@ -39,12 +39,14 @@ def command(
             "Use text or json."
         )
 
-    from splitcli.api.trees import grown_tree
-    from splitcli.reading.reader import Expected
-    from splitcli.trees.predictor import needed_verbatim
-
     with session.working():
         table = session.read(files, once=True)
+
+        # Not before, as the files are read while these load.
+        from splitcli.api.trees import grown_tree
+        from splitcli.reading.reader import Expected
+        from splitcli.trees.predictor import needed_verbatim
+
         tree = grown_tree(table, splitting, shape, charts=format == "svg")
         if test is not None:
             expected = replace(Expected.after(table, tree.levels), verbatim=needed_verbatim(tree))

@@ -22,6 +22,8 @@ from splitcli.table.columns import contiguous
 from splitcli.util.structs import struct
 
 _RULER = re.compile(r"[-=+_]{4,}")
+# Arrow crosses a block once for each column, which is slow unless the block is in the cache.
+_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 3 << 20, 3000
 
 
 @struct
@@ -85,13 +87,15 @@ class TextPiece:
         self, data: bytes, blank_lines: bool, floats: list[int]
     ) -> tuple[Any, list[Any]] | None:
         """Straight to numbers, which is quicker; None if anything in the piece needs its text."""
+        if not floats:
+            return None
         try:
-            table, ragged = self._parse(data, blank_lines, floats=floats) if floats else (None, [])
+            table, ragged = self._parse(data, blank_lines, floats=floats)
         except pa.ArrowInvalid:
             return None
-        if table is None or any(pc.any(pc.is_nan(table[at])).as_py() for at in floats):
-            return None
-        return table, ragged
+        chunks = [chunk for at in floats for chunk in table.column(at).chunks]
+        numbers = pa.chunked_array(chunks, pa.float64())
+        return None if pc.any(pc.is_nan(numbers)).as_py() else (table, ragged)
 
     def _parse(
         self, data: bytes, blank_lines: bool = False, width: int = 0, floats: Sequence[int] = ()
@@ -106,12 +110,14 @@ class TextPiece:
             ragged.append(row)
             return "error" if floats else "skip"
 
-        # As one block that ends a line, the text needs no search for quoted line breaks.
+        # As one block that ends a line, the text needs no search for quoted line breaks, and no
+        # line is too long. Only the attempt at floats may fail, so only that tries smaller ones.
+        block = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(names))
+        if not floats or len(data) < 2 * block or b'"' in data:
+            block = len(data) + 2
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data if data[-1:] in b"\r\n" else data + b"\n"),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(data) + 2, column_names=names
-            ),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=block, column_names=names),
             pyarrow.csv.ParseOptions(
                 delimiter=self.layout.dialect.sep,
                 escape_char=self.layout.dialect.escape or False,
@@ -213,7 +219,11 @@ def _without(table: Any, cells: list[str], noun: str, left_out: Counter[str], nu
     elif cells[0]:
         likely = pc.ends_with(first, cells[0])
     else:
-        likely = pc.or_(pc.utf8_is_space(first), pc.equal(first, "")).fill_null(True)
+        is_blank = pc.or_(pc.utf8_is_space(first), pc.invert(pc.binary_length(first).cast("bool")))
+        likely = pc.or_kleene(first.is_null(), is_blank)
+    # Until here, nothing has made Arrow wait for pandas, which may still be loading.
+    if not pc.any(likely).as_py():
+        return table
     rows = pc.indices_nonzero(contiguous(likely)).to_numpy()
     for at, cell in enumerate(cells):
         if not len(rows):

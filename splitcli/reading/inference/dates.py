@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -178,6 +177,8 @@ def years_of(moments: Array) -> Array:
 
 
 def with_format(texts: pa.Array, date_format: str) -> Array:
+    import pandas as pd
+
     try:
         read = pd.to_datetime(texts.to_pandas(), format=date_format, errors="coerce", utc=True)
     except Exception as error:  # pandas lets errors from `re` through, among others

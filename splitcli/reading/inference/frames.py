@@ -1,4 +1,4 @@
-"""Turn untyped partitions into pandas frames."""
+"""Turn untyped partitions into typed ones."""
 
 from contextlib import suppress
 from typing import Any
@@ -13,6 +13,7 @@ from splitcli.reading.inference.kinds import Decision
 from splitcli.reading.inference.numbers import narrowed, parse_numbers
 from splitcli.reading.inference.untyped import Numbers, Untyped, Words
 from splitcli.table.columns import Column, Kind, column_of
+from splitcli.table.table import Arrays
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
 
@@ -24,12 +25,12 @@ class FrameBuilder:
     decisions: dict[int, Decision]
     na: frozenset[str]
 
-    def frame(self, part: Untyped) -> pd.DataFrame:
+    def frame(self, part: Untyped) -> Arrays:
         arrays = [
             self._typed(part.columns[at], how, part.rows) for at, how in self.decisions.items()
         ]
         arrays += map(pd.arrays.ArrowExtensionArray, part.verbatim)
-        return pd.DataFrame(dict(enumerate(arrays)), index=pd.RangeIndex(part.rows), copy=False)
+        return Arrays(part.rows, arrays)
 
     def _typed(self, column: Numbers | Words, decision: Decision, rows: int) -> Any:
         if decision.kind is Kind.EMPTY:

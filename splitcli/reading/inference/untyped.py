@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from splitcli.partitions.threads import THREADED_ROWS, each
+from splitcli.partitions.threads import each
 from splitcli.reading.inference.dates import LIKELY, Dates, parse_dates, with_format
 from splitcli.reading.inference.markers import MARKERS
 from splitcli.reading.inference.numbers import PATTERNS, Plain, flags, narrowed, plain_numbers
@@ -23,6 +23,7 @@ from splitcli.table.conventions import NOTHING_MENDED, MendedCells
 from splitcli.util.arrays import Array
 from splitcli.util.structs import struct
 
+_THREADED_ROWS = 5000  # Joining a column takes few calls, so even short ones gain by threads.
 _BLANKS = " \t\r\n\v\f\x85\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -94,7 +95,7 @@ def read_partition(options: ParseOptions, tasks: list[ReadTask]) -> Untyped:
     if any(_lost_text(piece) for at in as_words for piece in by_column[at]):
         return read_partition(replace(options, as_words=frozenset(as_words)), tasks)
     left_out, decimals = sum(left_outs, Counter[str]()), frozenset(marks)
-    is_long = sum(task.piece.cells for task in tasks) > THREADED_ROWS * len(by_column)
+    is_long = sum(task.piece.cells for task in tasks) > _THREADED_ROWS * len(by_column)
     joined: list[Any] = list(each(partial(_joined, decimals), by_column, threaded=is_long))
     for at, words in zip(as_words, _words([joined[at] for at in as_words], options), strict=True):
         joined[at] = words
