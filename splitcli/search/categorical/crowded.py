@@ -82,7 +82,6 @@ def _entries(
 
 
 def _merged(most_bytes: float, refusal: str, pieces: list[_Entries]) -> _Entries:
-    keys, amounts = merge_sparse(pieces)
-    if keys.nbytes + amounts.nbytes > most_bytes:
+    if sum(keys.nbytes + amounts.nbytes for keys, amounts in pieces) > most_bytes:
         raise SplitError(refusal)
-    return keys, amounts
+    return merge_sparse(pieces)

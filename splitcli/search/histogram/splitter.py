@@ -86,7 +86,7 @@ class HistogramSplitter:
         if dataset.wide[feature]:
             bins = self.binned.bins[slot]
             wanted = bins_wanted(self.found.params, self.totals.rows).mean()
-            shift = bins.shift_for(min(wanted, HISTOGRAM_CELLS / 2 / self.quantizer.strata))
+            shift = bins.shift_for(min(wanted, HISTOGRAM_CELLS / 4 / self.quantizer.strata))
             if self.siblings:
                 shift = max(shift, self.siblings.histograms.specs[feature].shift)
             return HistogramSpec(slot, True, (bins.missing_bin >> shift) + 1, shift)
