@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -36,13 +35,9 @@ def require_target(splitting: SplitOptions) -> None:
 @contextmanager
 def _importing(*modules: str) -> Iterator[None]:
     """On another thread meanwhile, as an import uses only one core."""
-    usual = sys.getswitchinterval()
-    # An import never gives up the interpreter lock unasked, and a parser needs it often.
-    sys.setswitchinterval(usual / 10)
     with ThreadPoolExecutor(1) as pool:
         for module in modules:  # One that fails does so again where it is needed.
             pool.submit(import_module, module)
-        pool.submit(sys.setswitchinterval, usual)
         yield
 
 
