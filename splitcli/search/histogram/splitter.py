@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from splitcli.partitions.base import merge_each
-from splitcli.partitions.threads import each, run_all
 from splitcli.search.categorical.crowded import split_crowded
+from splitcli.partitions.threads import THREADED_ROWS, each, run_all
 from splitcli.search.categorical.levels import split_levels
 from splitcli.search.collector import Collector
 from splitcli.search.histogram.binning import BinnedData, KeyRanges
 from splitcli.search.histogram.bounds import BinBounds, FeatureContext
 from splitcli.search.histogram.build import (
+    BinRows,
     Histogram,
     HistogramSpec,
     build_histograms,
@@ -164,4 +165,6 @@ class HistogramSplitter:
                 self.binned.numbers,
             )
             pairs = list(zip(opened, answers, strict=True))
-            bounded = list(each(lambda pair: pair[0].follow(pair[1], cuts), pairs, threaded))
+            fetched = sum(len(one.keys) for one in answers if isinstance(one, BinRows))
+            is_long = threaded or fetched > THREADED_ROWS
+            bounded = list(each(lambda pair: pair[0].follow(pair[1], cuts), pairs, is_long))
