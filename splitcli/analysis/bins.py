@@ -60,7 +60,7 @@ class Binning(Result):
         if problem.weight is not None:
             cells["weight"] = group.weight
         if problem.classes:
-            cells["class"] = str(problem.classes[problem.shown_class(group)])
+            cells["class"] = str(problem.shown_label(group))
         outcome = "rate" if problem.classes else "mean"
         return cells | {outcome: problem.outcome(group), "woe": one.woe}
 

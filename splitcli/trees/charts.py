@@ -1,4 +1,4 @@
-"""The sums behind the small chart of each split, in one pass over the partitions.
+"""The sums behind the small chart of each split, in a pass or two over the partitions.
 
 A partition cannot know a node's range, so it sums numbers in *cells*: by the leading bits of their
 distance from the cut. Bars of any width that is a power of two are then whole cells.
@@ -9,6 +9,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -26,6 +27,7 @@ from splitcli.util.structs import struct
 MOST_DRAWN_LEAVES = 50
 MOST_BARS = 20
 MOST_LEVEL_BARS = 12  # Of more levels, the rest and the rare share a bar in each branch.
+MOST_LEVEL_CELLS = 1 << 16  # Of more levels × classes, a first pass counts the levels alone.
 RARE = 0.02
 TAIL = 0.01  # The bars at the ends also take this share of the rows, however far out.
 
@@ -83,28 +85,42 @@ class _Levels:
     """A column whose cells are its levels."""
 
     branches: Array  # by code
+    # Once the levels are counted, those that share a bar can share a cell.
+    counted: _Sums | None = None
+    cells: Array | None = None  # by code
 
     def place(self, keys: Array) -> tuple[Array, Array, Array]:
         """Each row's branch and cell, and the ends of the keys."""
-        return self.branches.take(keys), keys, np.zeros(0, np.uint64)
+        cells = keys if self.cells is None else self.cells.take(keys)
+        return self.branches.take(keys), cells, np.zeros(0, np.uint64)
+
+    def by_bar(self, feature: Feature, counted: _Sums) -> _Levels:
+        cells = np.arange(len(self.branches))
+        for _, codes in self._bars(feature, counted):
+            cells[codes] = codes[0]
+        return _Levels(self.branches, counted, cells)
 
     def chart(self, feature: Feature, found: _Sums, bar: _MakeBar) -> Chart:
+        names, bars = [*feature.level_names, None], []
+        for branch, codes in self._bars(feature, self.counted or found):
+            name = names[codes[0]]
+            label = name if len(codes) == 1 else f"{len(codes):,} levels"
+            sums = found.sums[:, np.isin(found.cells, codes)].sum(axis=1)
+            bars.append(bar(sums, branch, label, name is None))
+        return Chart(tuple(bars))
+
+    def _bars(self, feature: Feature, found: _Sums) -> Iterator[tuple[int, Array]]:
+        """The branch and the codes of each."""
         branches, rows = self.branches[found.cells], found.sums[0]
-        names = [*feature.level_names, None]
         own = np.zeros(len(rows), bool)
         own[np.argsort(-rows, kind="stable")[:MOST_LEVEL_BARS]] = True
         own &= own.all() or rows >= RARE * rows.sum()
         own |= found.cells == feature.missing_key
-        bars = []
         for branch in np.unique(branches).tolist():
             places = np.flatnonzero(branches == branch)
             places = places[np.argsort(-rows[places], kind="stable")]
             groups = [[place] for place in places[own[places]]] + [list(places[~own[places]])]
-            for group in filter(None, groups):
-                name = names[found.cells[group[0]]]
-                label = name if len(group) == 1 else f"{len(group):,} levels"
-                bars.append(bar(found.sums[:, group].sum(axis=1), branch, label, name is None))
-        return Chart(tuple(bars))
+            yield from ((branch, found.cells[group]) for group in groups if group)
 
 
 @struct
@@ -206,9 +222,17 @@ def split_charts(dataset: Dataset, tree: TreeModel) -> dict[int, Chart]:
     splits = [_split(dataset, tree, place) for place in drawn_branches(tree)]
     if not splits:
         return {}
-    found = dataset.coded_rows.fold(
-        partial(_sum_all, splits, dataset.classes), partial(merge_each, _Sums.merge)
-    )
+
+    def add_up(classes: int) -> list[_Sums]:
+        merge = partial(merge_each, _Sums.merge)
+        return dataset.coded_rows.fold(partial(_sum_all, splits, classes), merge)
+
+    if dataset.level_counts.max() * dataset.classes > MOST_LEVEL_CELLS:
+        for at, (split, counted) in enumerate(zip(splits, add_up(0), strict=True)):
+            if isinstance(split.column, _Levels):
+                feature = _feature(dataset, tree.nodes[split.place])
+                splits[at] = replace(split, column=split.column.by_bar(feature, counted))
+    found = add_up(dataset.classes)
     return {
         split.place: split.column.chart(
             _feature(dataset, tree.nodes[split.place]), sums, partial(_bar, dataset, split.mean)

@@ -103,3 +103,13 @@ def test_charts_are_summed_only_for_a_tree_that_may_be_drawn(clean, monkeypatch)
     assert not asked
     large = cli("tree", CUSTOMERS, "-t", "churned", "--max-depth", 12, "-f", "svg").out
     assert asked and "with the cut" in large
+
+
+def test_levels_that_share_a_bar_can_be_summed_together(monkeypatch):
+    rng = np.random.default_rng(0)
+    level = rng.zipf(1.3, 3000) % 60
+    frame = pd.DataFrame({"x": level.astype(str), "y": (level + rng.integers(0, 2, 3000)) % 5})
+    apart = splitcli.grow(frame, "y", max_depth=2).charts
+    monkeypatch.setattr(charts, "MOST_LEVEL_CELLS", 0)
+    assert splitcli.grow(frame, "y", max_depth=2).charts == apart
+    assert any("levels" in bar.label for bar in apart[0].bars)

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from splitcli.partitions.base import merge_each
-from splitcli.search.categorical.crowded import split_crowded
 from splitcli.partitions.threads import THREADED_ROWS, each, run_all
+from splitcli.search.categorical.crowded import split_crowded
 from splitcli.search.categorical.levels import split_levels
 from splitcli.search.collector import Collector
 from splitcli.search.histogram.binning import BinnedData, KeyRanges
