@@ -8,12 +8,13 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from io import StringIO
-from itertools import product, zip_longest
 
 from rich.cells import cell_len
 from rich.console import Console, RenderableType, detect_legacy_windows
+from rich.padding import Padding
 from rich.segment import Segment, Segments
 from rich.style import Style
+from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
@@ -39,7 +40,7 @@ def write(result: Result, display: Display) -> Iterator[str]:
     options = replace(console.options, encoding=display.glyph("utf-8", "ascii"))
     for number, block in enumerate(blocks_of(result, display)):
         with console.capture() as capture:
-            for renderable, width in _renderables(block, display, console):
+            for renderable, width in _renderables(block, display):
                 lines = Segment.split_lines(console.render(renderable, options.update_width(width)))
                 console.print(Segments(s for line in lines for s in _trimmed(line)), crop=False)
         yield "\n" * (number > 0) + capture.get()
@@ -49,9 +50,7 @@ def plain_text(result: Result) -> str:
     return "".join(write(result, Display())).removesuffix("\n")
 
 
-def _renderables(
-    block: Block, display: Display, console: Console
-) -> Iterator[tuple[RenderableType, int]]:
+def _renderables(block: Block, display: Display) -> Iterator[tuple[RenderableType, int]]:
     """Each with the width that it needs."""
     match block:
         case Paragraph():
@@ -60,7 +59,7 @@ def _renderables(
         case Drawing():
             yield _unwrapped(block.lines), _UNLIMITED
         case Grid():
-            yield from _grid(block, display, console)
+            yield from _grid(block, display)
         case Outline():
             nodes = [Tree(_unwrapped(label), guide_style="dim") for label in block.labels]
             for node, children in zip(nodes, block.children, strict=True):
@@ -68,7 +67,7 @@ def _renderables(
             yield nodes[0], _UNLIMITED
         case Together():
             for part in block.blocks:
-                yield from _renderables(part, display, console)
+                yield from _renderables(part, display)
 
 
 def _text(cell: str | Line) -> Text:
@@ -89,7 +88,8 @@ def _longest_word(text: Text) -> int:
     return max(map(cell_len, re.findall(r"^\s*\S+|\S+", text.plain)), default=0)
 
 
-def _grid(grid: Grid, display: Display, console: Console) -> Iterator[tuple[RenderableType, int]]:
+def _grid(grid: Grid, display: Display) -> Iterator[tuple[RenderableType, int]]:
+    """rich has no cell that spans columns, so such lines lie between tables of equal widths."""
     fields = [replace(grid.fields[0], gap=0), *grid.fields[1:]]
     columns = [[_text(field.title), *map(_text, field.cells)] for field in fields]
     widths = _widths(fields, columns, display.width)
@@ -107,9 +107,10 @@ def _grid(grid: Grid, display: Display, console: Console) -> Iterator[tuple[Rend
 
     def rows(start: int, stop: int) -> Iterator[tuple[RenderableType, int]]:
         """Row 0 has the titles."""
-        for row, line in product(range(start, stop), lines):
-            texts = [column[row] for column in columns[line]]
-            yield Segments(_row(console, fields[line], texts, widths[line], not row)), _UNLIMITED
+        every = range(start, stop)
+        for some in [range(row, row + 1) for row in every] if lines[1:] else [every]:
+            for line in lines:
+                yield _table(fields[line], columns[line], widths[line], some)
 
     start, rule = int(not any(field.title for field in fields)), display.glyph("─", "-")
     for row, text in grid.dividers:
@@ -120,24 +121,21 @@ def _grid(grid: Grid, display: Display, console: Console) -> Iterator[tuple[Rend
     yield from rows(start, len(columns[0]))
 
 
-def _row(
-    console: Console, fields: list[Field], texts: list[Text], widths: list[int], is_title: bool
-) -> Iterator[Segment]:
-    """The cells side by side. rich's own table takes several times as long."""
-    cells = []
-    for field, text, width in zip(fields, texts, widths, strict=True):
-        text.stylize_before("dim" if is_title else field.style)
-        room = width - field.gap
-        cells.append(text.wrap(console, room) if text.cell_len > room else [text])
-    for line in zip_longest(*cells, fillvalue=Text()):
-        for field, text, width in zip(fields, line, widths, strict=True):
-            if field.right:
-                text.rstrip()
-            spare = width - field.gap - text.cell_len
-            yield Segment(" " * (field.gap + spare * field.right))
-            yield from text.render(console)
-            yield Segment(" " * (spare * (not field.right)))
-        yield Segment.line()
+def _styled(field: Field, text: Text, row: int) -> Text:
+    text.stylize_before(field.style if row else "dim")
+    return text
+
+
+def _table(
+    fields: list[Field], columns: list[list[Text]], widths: list[int], rows: range
+) -> tuple[Table, int]:
+    table = Table(box=None, padding=0, show_header=False)
+    for field, width in zip(fields, widths, strict=True):
+        table.add_column(justify="right" if field.right else "left", width=width, overflow="fold")
+    for row in rows:
+        cells = zip(fields, columns, strict=True)
+        table.add_row(*(Padding(_styled(f, c[row], row), (0, 0, 0, f.gap)) for f, c in cells))
+    return table, sum(widths)
 
 
 def _widths(fields: list[Field], columns: list[list[Text]], room: int) -> list[int]:
