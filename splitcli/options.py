@@ -194,6 +194,11 @@ class SplitOptions(Options):
                 f"but --task is {self.task}. Drop one of them."
             )
 
+    def required_target(self) -> str:
+        if self.target is None:
+            raise SplitError("no target. Name the column to predict with --target.")
+        return self.target
+
     @property
     def criterion_task(self) -> Task | None:
         return None if self.criterion is None else criterion_named(self.criterion).task

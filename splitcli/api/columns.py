@@ -13,7 +13,7 @@ import pandas as pd
 
 from splitcli.analysis import ranking
 from splitcli.api.keywords import BinKeywords, ReadKeywords, RunKeywords, SplitKeywords, runtime_for
-from splitcli.dataset.dataset import feature_names, prepare
+from splitcli.dataset.preparing import feature_names, prepare
 from splitcli.errors import ReadingNote, SplitError
 from splitcli.options import BinOptions, ExplainOptions, ListOptions, ReadOptions, SplitOptions
 from splitcli.search.splitter import Splitter

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from splitcli.analysis.ranking import rank
 from splitcli.api.keywords import ReportKeywords, runtime_for
 from splitcli.api.trees import Tree
-from splitcli.dataset.dataset import prepare
+from splitcli.dataset.preparing import prepare
 from splitcli.options import BinOptions, CheckOptions, SplitOptions, TreeOptions
 from splitcli.search.splitter import Splitter
 from splitcli.table.table import Table

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from splitcli.api.keywords import Names, TreeKeywords, require_one_of, runtime_for
-from splitcli.dataset.dataset import prepare
+from splitcli.dataset.preparing import prepare
 from splitcli.options import SplitOptions, TreeOptions
 from splitcli.table.table import Table
 from splitcli.trees.model import TreeModel

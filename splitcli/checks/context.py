@@ -7,8 +7,9 @@ from functools import cached_property
 from splitcli.analysis.ranking import Ranking, rank
 from splitcli.checks.baseline.model import Baseline
 from splitcli.checks.tuning import Tuning
-from splitcli.dataset.dataset import Dataset, feature_names, prepare
+from splitcli.dataset.dataset import Dataset
 from splitcli.dataset.features import Feature
+from splitcli.dataset.preparing import feature_names, prepare
 from splitcli.errors import SplitError
 from splitcli.options import CheckOptions, SplitOptions
 from splitcli.search.splitter import Splitter

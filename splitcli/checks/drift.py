@@ -18,7 +18,7 @@ from splitcli.checks.baseline.compare import BASELINE_CHECKS, Comparison, kind_c
 from splitcli.checks.baseline.model import SLOTS
 from splitcli.checks.report import FEWEST_ROWS, Finding, Report, require_rows
 from splitcli.checks.tuning import Tuning
-from splitcli.dataset.dataset import encode, feature_names
+from splitcli.dataset.preparing import encode, feature_names
 from splitcli.dataset.target import RowFilter
 from splitcli.options import SplitMode, SplitOptions, TuningOptions
 from splitcli.partitions.base import Partitions, added

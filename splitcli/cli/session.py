@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from splitcli.cli.flags import OutputOptions
 from splitcli.cli.terminal import display_for, progress, say, write
 from splitcli.errors import SplitError
-from splitcli.options import ReadOptions, RunOptions, SplitOptions
+from splitcli.options import ReadOptions, RunOptions
 from splitcli.partitions.runtime import SURE_LIMIT, Runtime
 from splitcli.reading.paths import files_in
 from splitcli.render.formats import FORMATS
@@ -25,11 +25,6 @@ if TYPE_CHECKING:
     from splitcli.table.table import Table
 
 _PIECES_AT_ONCE = 2000
-
-
-def require_target(splitting: SplitOptions) -> None:
-    if splitting.target is None:
-        raise SplitError("no target. Name the column to predict with --target.")
 
 
 @contextmanager

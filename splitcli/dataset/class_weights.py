@@ -1,10 +1,17 @@
 """--class-weight: a factor on the weight of each class's rows. Reports divide it out again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress
 
-from splitcli.dataset.target import Label, find_class
+import numpy as np
+
+from splitcli.dataset.target import Label, RowFilter, Target, find_class
 from splitcli.errors import SplitError
+from splitcli.partitions.base import Partitions, added
 from splitcli.stats.fixed_point import MOST_WEIGHT_OVER_LIGHTEST
+from splitcli.table.table import Columns
 from splitcli.util.arrays import Array
 from splitcli.util.text import quoted
 
@@ -12,7 +19,26 @@ LARGEST = 1e9
 FEW_ROWS = 20
 
 
-def class_weights(
+def with_class_weights(
+    target: Target, entries: Sequence[str], parts: Partitions[Columns], usable: RowFilter
+) -> Target:
+    if not target.classes:
+        raise SplitError(
+            f"--class-weight is for classes, but {quoted(target.name)} is taken as numbers. "
+            "Drop it, or use --task classification."
+        )
+    rows = parts.fold(partial(_class_rows, target, usable), added)
+    factors = _factors(entries, target.classes, rows, target.name)
+    is_few = (rows < FEW_ROWS) & (np.array(factors) > min(factors))
+    return replace(target, class_weights=factors, heavy_few=tuple(compress(target.classes, is_few)))
+
+
+def _class_rows(target: Target, usable: RowFilter, columns: Columns) -> Array:
+    outcome = target.encode(columns[target.name].take(usable(columns)))
+    return np.bincount(outcome, minlength=len(target.classes))
+
+
+def _factors(
     entries: Sequence[str], classes: Sequence[Label], rows: Array, target: str
 ) -> tuple[float, ...]:
     """`rows` are each class's. "balanced" goes by them and not by weight, as scikit-learn does."""

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from splitcli.chance import quantiles
-from splitcli.dataset.dataset import prepare
+from splitcli.dataset.preparing import prepare
 from splitcli.options import SplitOptions
 from splitcli.search.histogram.binning import BinnedData
 from splitcli.search.nodes import Frontier

@@ -109,7 +109,11 @@ def test_levels_that_share_a_bar_can_be_summed_together(monkeypatch):
     rng = np.random.default_rng(0)
     level = rng.zipf(1.3, 3000) % 60
     frame = pd.DataFrame({"x": level.astype(str), "y": (level + rng.integers(0, 2, 3000)) % 5})
-    apart = splitcli.grow(frame, "y", max_depth=2).charts
+
+    def bars():
+        found = splitcli.grow(frame, "y", max_depth=2).charts
+        return [vars(bar) for chart in found.values() for bar in chart.bars]
+
+    apart = bars()
     monkeypatch.setattr(charts, "MOST_LEVEL_CELLS", 0)
-    assert splitcli.grow(frame, "y", max_depth=2).charts == apart
-    assert any("levels" in bar.label for bar in apart[0].bars)
+    assert bars() == apart and any("levels" in bar["label"] for bar in apart)

@@ -23,8 +23,9 @@ from splitcli.checks.baseline.repeats import Repeats
 from splitcli.checks.report import require_rows
 from splitcli.checks.serials import moves_on
 from splitcli.criteria.base import Task
-from splitcli.dataset.dataset import Dataset, feature_names, prepare
+from splitcli.dataset.dataset import Dataset
 from splitcli.dataset.features import Feature, filled_keys, for_each, is_identifier
+from splitcli.dataset.preparing import feature_names, prepare
 from splitcli.errors import SplitError
 from splitcli.options import SplitMode, SplitOptions
 from splitcli.partitions.base import Partitions

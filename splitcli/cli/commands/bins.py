@@ -1,5 +1,5 @@
 from splitcli.cli import flags
-from splitcli.cli.session import Session, require_target
+from splitcli.cli.session import Session
 from splitcli.options import BinOptions, ListOptions, SplitOptions
 
 EXAMPLES = [
@@ -20,12 +20,13 @@ def command(
     """Show how the target moves across each column's best bins."""
     session, top = Session(given, files), ListOptions.of(given).top
     splitting, limits = SplitOptions.of(given), BinOptions.of(given)
-    require_target(splitting)
-
-    from splitcli import api
+    splitting.required_target()
 
     with session.working():
         table = session.read(files, once=True)
+
+        from splitcli import api
+
         binning = api.bins(table, top=top, **splitting.keywords(), **limits.keywords())
         session.note(binning.notes)
     session.emit(binning, format, every_row=top is not None, dialect=dialect)

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from splitcli.cli import flags
-from splitcli.cli.session import Session, require_target
+from splitcli.cli.session import Session
 from splitcli.cli.terminal import Failed
 from splitcli.options import CheckOptions, Panel, SplitOptions, option
 
@@ -34,7 +34,7 @@ def command(
     session = Session(given, [*files, baseline, test])
     splitting, checks = SplitOptions.of(given), CheckOptions.of(given)
     if not (baseline or test or checks.require or checks.max_missing is not None):
-        require_target(splitting)
+        splitting.required_target()
 
     from splitcli import api
     from splitcli.reading.reader import Expected

@@ -1,5 +1,5 @@
 from splitcli.cli import flags
-from splitcli.cli.session import Session, require_target
+from splitcli.cli.session import Session
 from splitcli.errors import SplitError
 from splitcli.options import ExplainOptions, SplitOptions
 
@@ -17,7 +17,7 @@ def command(
     """Work out one column's split step by step."""
     session = Session(given, files)
     splitting, asked = SplitOptions.of(given), ExplainOptions.of(given)
-    require_target(splitting)
+    splitting.required_target()
     if asked.feature is None:
         raise SplitError("no feature. Name the column to explain with --feature.")
 

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from splitcli.cli import flags
-from splitcli.cli.session import Session, require_target
+from splitcli.cli.session import Session
 from splitcli.criteria import NAMES
 from splitcli.errors import SplitError
 from splitcli.options import ListOptions, Panel, SplitOptions, option
@@ -38,7 +38,7 @@ def command(
     session, top = Session(given, files), ListOptions.of(given).top
     names = dict.fromkeys(name.strip() for entry in criterion or () for name in entry.split(","))
     asked = [SplitOptions.of(given, criterion=name) for name in names] or [SplitOptions.of(given)]
-    require_target(asked[0])
+    asked[0].required_target()
     if len({splitting.criterion_task for splitting in asked}) > 1:
         raise SplitError("--criterion mixes classification and regression. Compare one kind.")
     if pairs and format == "csv":

@@ -3,7 +3,7 @@ from dataclasses import replace
 import typer
 
 from splitcli.cli import flags
-from splitcli.cli.session import Session, require_target
+from splitcli.cli.session import Session
 from splitcli.cli.terminal import to_terminal, write
 from splitcli.errors import SplitError
 from splitcli.options import BinOptions, CheckOptions, Panel, SplitOptions, TreeOptions, option
@@ -30,7 +30,7 @@ def command(
     """Write one HTML page: the ranking, bins, a tree, pairs and leaks."""
     session = Session(given, [*files, test])
     keywords = {k: v for record in _RECORDS for k, v in record.of(given).keywords().items()}
-    require_target(SplitOptions.of(given))
+    SplitOptions.of(given).required_target()
     if session.output is None and to_terminal(None):
         raise SplitError("the page needs a file. Give --output report.html.")
     # What was typed, and what the settings gave. Only --header has a flag for being off.

@@ -1,7 +1,5 @@
-from dataclasses import replace
-
 from splitcli.cli import flags
-from splitcli.cli.session import Session, require_target
+from splitcli.cli.session import Session
 from splitcli.errors import SplitError
 from splitcli.options import Panel, SplitOptions, TreeOptions, option
 
@@ -30,7 +28,7 @@ def command(
     """Grow a decision tree and print it."""
     session = Session(given, [*files, test], also_writes=save)
     splitting, shape = SplitOptions.of(given), TreeOptions.of(given)
-    require_target(splitting)
+    splitting.required_target()
     if save == "-":
         raise SplitError("--save needs a file name; for standard output, use --format json.")
     if (test or importance or shape.competitors) and format not in ("text", "json"):
@@ -43,14 +41,11 @@ def command(
         table = session.read(files, once=True)
 
         # Not before, as the files are read while these load.
-        from splitcli.api.trees import grown_tree
-        from splitcli.reading.reader import Expected
-        from splitcli.trees.predictor import needed_verbatim
+        from splitcli.api.trees import expected_in_test, grown_tree
 
         tree = grown_tree(table, splitting, shape, charts=format == "svg")
         if test is not None:
-            expected = replace(Expected.after(table, tree.levels), verbatim=needed_verbatim(tree))
-            tree = tree.tested(session.read([test], expected))
+            tree = tree.tested(session.read([test], expected_in_test(table, tree)))
         session.note(tree.notes)
     if save is not None:
         tree.save(save)
